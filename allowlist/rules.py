@@ -1,0 +1,88 @@
+"""Reads the allow-list: Dig's own, overlaid with the owner's."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from records.brief import Depth
+from records.problems import Problem, explain
+
+DEFAULTS = Path(__file__).with_name("allowlist.toml")
+
+ToolName = Literal["WebSearch", "save_page", "read_source", "check_quotes", "submit_report", "ask_user"]
+
+
+class BrokenAllowlist(Problem):
+    pass
+
+
+def _host(text: str) -> str:
+    """A bare host as it stands in an address. An entry that could never match is refused, or it would block nothing."""
+    host = text.strip().removeprefix("*.").strip(".").encode("idna").decode().lower()
+    if not re.fullmatch(r"([a-z0-9_-]+\.)*[a-z0-9_-]+(:\d+)?|\[[0-9a-f:]+\](:\d+)?", host):
+        raise ValueError(f'Write only the host, such as "example.com", not "{text}"')
+    return host
+
+
+def _host_and_port(text: str) -> str:
+    host = _host(text)
+    if not re.search(r":\d+$", host):
+        raise ValueError(f'Add the port, such as "{host}:80"')
+    return host
+
+
+Host = Annotated[str, AfterValidator(_host)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Hosts(Section):
+    private_hosts: list[Annotated[str, AfterValidator(_host_and_port)]]
+    open_hosts: list[Host]
+    blocked_hosts: list[Host]
+
+
+class Budget(Section):
+    minutes: float = Field(gt=0, le=1440)
+    write_up_minutes: float = Field(ge=0, le=1440)
+    pages: int = Field(gt=0)
+
+    @property
+    def fetches(self) -> int:
+        return 3 * self.pages
+
+
+class Allowlist(Section):
+    tools: list[ToolName]
+    pages: Hosts
+    depth: dict[Depth, Budget]
+
+
+def load(path: Path | None) -> Allowlist:
+    try:
+        return Allowlist.model_validate(_overlay(_read(DEFAULTS), _read(path) if path else {}))
+    except ValidationError as error:
+        cause = explain(error.errors())
+    except tomllib.TOMLDecodeError as error:
+        cause = f"It is not valid TOML: {error}."
+    except UnicodeDecodeError:
+        cause = "Save it as UTF-8."
+    except OSError as error:
+        cause = f"{error.strerror}."
+    raise BrokenAllowlist(f"The allow-list {path} (DIG_ALLOWLIST) cannot be used. {cause}")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8-sig"))
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _overlay(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in changes.items()
+    }

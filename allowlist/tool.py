@@ -1,0 +1,34 @@
+"""What a tool is. Its name, description and refusals are the agent's user interface."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from allowlist.desk import Desk
+from records.problems import explain
+
+Arguments = TypeVar("Arguments", bound=BaseModel)
+
+
+class Refusal(Exception):
+    """Changes nothing, gives the facts and says what to do next."""
+
+
+@dataclass(frozen=True)
+class Tool(Generic[Arguments]):
+    name: str
+    description: str
+    arguments: type[Arguments]
+    run: Callable[[Desk, Arguments], Awaitable[str]]
+    parallel: bool = False  # whether Claude Code may run several calls of one turn at once
+
+    async def call(self, desk: Desk, given: dict[str, Any]) -> str:
+        if desk.finished:
+            raise Refusal("This run is over. Call no more tools.")
+        try:
+            arguments = self.arguments.model_validate(given)
+        except ValidationError as error:
+            raise Refusal(f"{explain(error.errors())} Call {self.name} again with that mended.") from None
+        return await self.run(desk, arguments)

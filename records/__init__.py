@@ -1,0 +1,1 @@
+"""What is known: settings, jobs, events, notices and report folders."""

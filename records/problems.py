@@ -1,0 +1,60 @@
+"""Problems that a person can mend, told in a sentence instead of a traceback."""
+
+from collections.abc import Iterable
+
+from pydantic_core import ErrorDetails
+
+
+class Problem(Exception):
+    """Names a cause and what to do about it."""
+
+    status = 400
+
+
+class Unauthorized(Problem):
+    status = 401
+
+
+class Forbidden(Problem):
+    status = 403
+
+
+class NotFound(Problem):
+    status = 404
+
+
+class Conflict(Problem):
+    status = 409
+
+
+class Gone(Problem):
+    status = 410
+
+
+class TooLarge(Problem):
+    status = 413
+
+
+class Invalid(Problem):
+    status = 422
+
+
+class TooMany(Problem):
+    status = 429
+
+
+class Unavailable(Problem):
+    status = 503
+
+
+def explain(errors: Iterable[ErrorDetails]) -> str:
+    """Name each field that failed validation and what it should be. Values are left out: one may be a secret."""
+    return " ".join(_sentence(error) for error in errors)
+
+
+def _sentence(error: ErrorDetails) -> str:
+    field = ".".join(str(part) for part in error["loc"])
+    message = error["msg"].removeprefix("Value error, ").rstrip(".")
+    if error["type"] == "extra_forbidden":
+        message = "Dig has no such field; check its spelling or remove it"
+    return f"{field}: {message}." if field else f"{message}."

@@ -1,0 +1,1 @@
+"""Runs the attempts of jobs. `run.py` tells the story of one."""

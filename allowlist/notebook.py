@@ -28,6 +28,7 @@ class Guide(BaseModel):
     start: int = 0  # where the main content begins
     headings: list[Heading] = []
     links: list[Link] = []  # the addresses that this source gives
+    composed: str | None = None  # the address that was asked for, if the agent composed it
 
 
 class Draft(BaseModel):

@@ -1,0 +1,137 @@
+"""The agent cannot invent an address: which ones it may save, and where they may lead."""
+
+import html
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from os.path import commonprefix
+from urllib.parse import unquote, urljoin
+
+from allowlist.desk import Desk
+from allowlist.notebook import Guide
+from allowlist.pages.page import Unreadable
+from allowlist.pages.urls import BadUrl, Url, parsed, typed_in
+from allowlist.rules import Hosts
+from allowlist.tool import Refusal
+from records.fence import fence
+from records.manifest import Source
+
+
+@dataclass(frozen=True)
+class Address:
+    """An address that may be fetched."""
+
+    url: Url
+    composed: bool = False  # the agent chose its words, so the page there may echo them
+
+
+def permit(desk: Desk, text: str) -> Address:
+    """The address as it was given, not as the agent spelled it: a choice of spellings could carry a message."""
+    hosts = desk.allowlist.pages
+    try:
+        url = Url.parse(text)
+    except BadUrl as error:
+        raise Refusal(f"That address cannot be saved: {error}. Use one from a search hit or a saved source.") from None
+    if url.is_under(hosts.blocked_hosts):
+        raise Refusal(f"The owner has blocked {url.host}. Use a source on another host.")
+    if address := _find(desk, url):
+        return address
+    if url.is_under(hosts.open_hosts):
+        return Address(url, composed=True)
+    raise Refusal(_not_given(desk, url))
+
+
+def linkable(desk: Desk, url: str) -> bool:
+    """Whether the user's words, a search hit or a saved source gave this address. An open host is not enough."""
+    return any(not it.is_under(desk.allowlist.pages.blocked_hosts) and _find(desk, it) for it in parsed([url]))
+
+
+def onward(hosts: Hosts, address: Address, here: Url, location: str) -> Url:
+    """Where a redirect leads, if it may be followed."""
+    try:
+        there = Url.parse(urljoin(str(here), location))
+    except ValueError:
+        raise Unreadable("It redirects to something other than a plain http or https address.") from None
+    if there.is_under(hosts.blocked_hosts):
+        raise Unreadable("It redirects to a host that the owner has blocked.")
+    if _intrudes(hosts, here, there):
+        raise Unreadable("It redirects to a private host, to which no other host may lead.")
+    if address.composed and not there.is_under(hosts.open_hosts):
+        raise Unreadable("It redirects away from the open hosts, which an address that you composed may not do.")
+    return there
+
+
+def is_private(hosts: Hosts, url: Url) -> bool:
+    return f"{url.host}:{url.port}" in hosts.private_hosts
+
+
+def may_follow(hosts: Hosts, source: Source, guide: Guide, link: Url) -> bool:
+    """Whether `permit` would let the agent save this link of a source."""
+    allowed = link.is_under(hosts.open_hosts) or _gives(hosts, Url.parse(source.url), guide, link)
+    return allowed and not link.is_under(hosts.blocked_hosts)
+
+
+def _find(desk: Desk, url: Url) -> Address | None:
+    return next((address for address in _given(desk, url.host) if address.url.key == url.key), None)
+
+
+def _given(desk: Desk, host: str) -> Iterator[Address]:
+    """All that was given on one host, the cheapest to look up first."""
+    notebook, hosts = desk.notebook, desk.allowlist.pages
+    yield from map(Address, _on(host, [*notebook.given, *typed_in(desk.users_words)]))
+    for source in notebook.sources.values():
+        for url in _on(host, [source.url]):
+            # Nothing records whether the parent job's agent composed an address, so assume that it did if it could.
+            doubtful = source.id in notebook.inherited and url.is_under(hosts.open_hosts)
+            yield Address(url, composed=doubtful or notebook.guide(source).composed is not None)
+    for source in notebook.sources.values():
+        guide = notebook.guide(source)
+        for here in parsed([source.url]):
+            links = _on(host, [link.url for link in guide.links])
+            yield from (Address(link) for link in links if _gives(hosts, here, guide, link))
+
+
+def _on(host: str, texts: list[str]) -> Iterator[Url]:
+    likely = (text for text in texts if host in text.lower() or not text.isascii())  # parsing every link is slow
+    return (url for url in parsed(likely) if url.host == host)
+
+
+def _gives(hosts: Hosts, here: Url, guide: Guide, link: Url) -> bool:
+    if _intrudes(hosts, here, link):
+        return False
+    if guide.composed is None:
+        return True
+    # The page may repeat what the agent put into its address, as a search page does.
+    has_query = "?" in guide.composed or "?" in here.target
+    return not (has_query or link.is_under(hosts.open_hosts) or _mentions(guide.composed, link.host))
+
+
+def _intrudes(hosts: Hosts, here: Url, there: Url) -> bool:
+    return is_private(hosts, there) and not (there.site == here.site and is_private(hosts, here))
+
+
+def _mentions(composed: str, host: str) -> bool:
+    names = [host]
+    with suppress(UnicodeError):
+        names.append(host.encode().decode("idna"))
+    return any(_letters(name) in _letters(composed) for name in names)
+
+
+def _letters(text: str) -> str:
+    """What is left of text after all that a server might decode or drop."""
+    while (decoded := html.unescape(unquote(text))) != text:
+        text = decoded
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _not_given(desk: Desk, url: Url) -> str:
+    refusal = (
+        "Neither the user, a search hit nor a saved source gave that address, so it was not fetched. "
+        "Search for the page, or look for a link to it with read_source's `find`."
+    )
+    if open_hosts := desk.allowlist.pages.open_hosts:
+        refusal += f" You may compose addresses only on {', '.join(open_hosts)}."
+    neighbours = [str(address.url) for address in _given(desk, url.host)]
+    nearest = max(neighbours, key=lambda it: (len(commonprefix([it, str(url)])), -len(it)), default=None)
+    return f"{refusal} The nearest address that was given:\n{fence(nearest)}" if nearest else refusal

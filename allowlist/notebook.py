@@ -35,7 +35,7 @@ class Draft(BaseModel):
     """A report that can be published. The agent's words in it are already made safe."""
 
     findings: Findings
-    body: str  # Markdown that cites as [Q1]
+    body: str  # Markdown that cites as [^Q1]
     cited: list[str]  # checked quotes, in the order in which the body first cites them
     unchecked_quotations: list[str] = []
     unbacked_figures: list[str] = []

@@ -1,0 +1,143 @@
+"""Holds each paragraph of a report against the passages that it cites."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from allowlist.desk import Desk
+from allowlist.evidence import figures, numbers, quotations
+from allowlist.evidence.matching import Haystack
+from allowlist.evidence.reading import Block
+from allowlist.evidence.writing import without_addresses
+from allowlist.notebook import Notebook
+from records.job import Findings
+from records.manifest import Quote
+from records.markup import ADDRESS, one_line, shorten
+
+MOST_DOUBTS = 50
+LONGEST_DOUBT = 200
+SOURCE_LINE = 60  # a paragraph up to this long may be no more than "Source: the agency [Q1]"
+NOT_PROSE = {"code": "`", "citation": "", "style": "", "break": "\n"}
+
+
+class Paragraph(NamedTuple):
+    prose: str
+    cited: frozenset[str]
+    quoted: bool = False  # it stands in a blockquote
+
+    @property
+    def quotations(self) -> list[str]:
+        return quotations.in_blockquote(self.prose) if self.quoted else quotations.marked(self.prose)
+
+
+class Quotation(NamedTuple):
+    words: str
+    cited: frozenset[str]
+
+
+def find(desk: Desk, findings: Findings, blocks: list[Block]) -> tuple[list[str], list[str]]:
+    """The quotations and the figures that nothing cited holds."""
+    everything = _cited(blocks)
+    paragraphs = [Paragraph(findings.summary, everything), *_paragraphs(blocks, frozenset(), everything)]
+    unchecked = _unchecked(desk, [Quotation(words, each.cited) for each in paragraphs for words in each.quotations])
+    asked = numbers.values(desk.users_words)
+    held = {quote.id: _values(desk.notebook, quote) for quote in _quotes(desk.notebook, everything)}
+    unbacked = [
+        figure
+        for each in paragraphs
+        for figure in figures.unbacked(
+            _own_words(each, unchecked), asked.union(*(held.get(name, ()) for name in each.cited))
+        )
+    ]
+    return _listed(desk, (quotation.words for quotation in unchecked)), _listed(desk, unbacked)
+
+
+def _paragraphs(
+    blocks: list[Block], inherited: frozenset[str], everything: frozenset[str], quoted: bool = False
+) -> Iterator[Paragraph]:
+    for at, block in enumerate(blocks):
+        above, below = blocks[max(at - 1, 0) : at], blocks[at + 1 : at + 2]
+        cited = inherited | _lent(block, above, below)
+        if block.kind == "heading":
+            yield Paragraph(_prose(block).lstrip("0123456789. ") if _is_numbered(block) else _prose(block), everything)
+        elif block.kind == "table":
+            cited |= _cited([block])
+            yield from (Paragraph(_prose(cell), cited) for cell in block.walk() if cell.pieces)
+        elif block.kind == "blockquote":
+            yield from _paragraphs(block.children, cited | _cited([block]), everything, quoted=True)
+        elif block.pieces:
+            yield Paragraph(_prose(block), cited | _cited([block]), quoted)
+        else:
+            yield from _paragraphs(block.children, cited, everything, quoted)
+
+
+def _lent(block: Block, above: list[Block], below: list[Block]) -> frozenset[str]:
+    """The citations of its neighbours that a reader takes to cover this block too."""
+    if block.kind == "paragraph":
+        leads_in = _prose(block).rstrip().endswith((":", "："))
+        return _cited(each for each in below if (leads_in and each.kind != "paragraph") or _is_only_citations(each))
+    if block.kind.endswith("_list"):
+        below = [each for each in below if not block.citations and len(_prose(each)) <= SOURCE_LINE]
+    return _cited(each for each in [*above, *below] if each.pieces)
+
+
+def _is_only_citations(block: Block) -> bool:
+    return block.kind == "paragraph" and _prose(block).strip(" ().:（）。：") in ("", "Source", "Sources", "出典")
+
+
+def _is_numbered(heading: Block) -> bool:
+    """As in "2.1 Prices"."""
+    number, _, _ = _prose(heading).partition(" ")
+    return all(part.isdigit() and len(part) <= 2 for part in number.split("."))
+
+
+def _cited(blocks: Iterable[Block]) -> frozenset[str]:
+    return frozenset(name for block in blocks for name in block.citations)
+
+
+def _prose(block: Block) -> str:
+    return ADDRESS.sub("`", "".join(NOT_PROSE.get(piece.kind, piece.text) for piece in block.pieces))
+
+
+def _quotes(notebook: Notebook, cited: frozenset[str]) -> list[Quote]:
+    return [notebook.quotes[name] for name in sorted(cited) if name in notebook.quotes]
+
+
+def _unchecked(desk: Desk, found: list[Quotation]) -> list[Quotation]:
+    """Most quotations are in a cited sentence. For the rest, each source is read once."""
+    notebook = desk.notebook
+    left = [each for each in dict.fromkeys(found) if not quotations.is_in(each.words, _at_hand(desk, each.cited))]
+    for source in notebook.sources.values():
+        its_quotes = {quote.id for quote in notebook.quotes.values() if quote.source == source.id}
+        if any(each.cited & its_quotes for each in left):
+            haystack = Haystack(notebook.text(source))
+            left = [each for each in left if not (each.cited & its_quotes and quotations.is_in(each.words, haystack))]
+    return left
+
+
+def _at_hand(desk: Desk, cited: frozenset[str]) -> Haystack:
+    texts = [desk.users_words, *(source.title for source in desk.notebook.sources.values())]
+    texts += [text for quote in _quotes(desk.notebook, cited) for text in (quote.sentence, quote.translation) if text]
+    return Haystack(" ¦ ".join(texts))
+
+
+def _values(notebook: Notebook, quote: Quote) -> set[Decimal]:
+    """A translation is the agent's, so it backs no figure."""
+    heading = quote.heading_row or ""
+    held = numbers.values(quote.sentence)
+    scaled = {value * scale for scale in numbers.scales(heading) for value in held}
+    return held | scaled | numbers.values(f"{heading} ¦ {notebook.sources[quote.source].title}")
+
+
+def _own_words(paragraph: Paragraph, unchecked: list[Quotation]) -> str:
+    """A figure within a true quotation is the source's."""
+    prose = paragraph.prose
+    for words in paragraph.quotations:
+        if Quotation(words, paragraph.cited) not in unchecked:
+            prose = prose.replace(words, "`")
+    return prose
+
+
+def _listed(desk: Desk, doubts: Iterable[str]) -> list[str]:
+    safe = (shorten(without_addresses(one_line(doubt), desk.brief.speaks), LONGEST_DOUBT) for doubt in doubts)
+    return list(dict.fromkeys(safe))[:MOST_DOUBTS]

@@ -1,0 +1,46 @@
+"""Finds the words that the agent sets as a quotation."""
+
+import re
+
+from allowlist.evidence.matching import Haystack
+
+MARKED = re.compile(
+    r"""
+      “([^“”]{1,2000})” | «([^«»]{1,2000})» | 「((?:[^「」]|「[^「」]{0,200}」){1,2000})」
+    | (?<![A-Za-z0-9])"(?!\s)([^"]{1,2000})"
+    | (?<!\w)['‘](?![\s\d])((?:[^'‘’]|(?<=\w)['’](?=\w)){1,2000})(?<!\s)['’](?!\w)
+    """,
+    re.VERBOSE,
+)
+CJK_LETTER = re.compile(r"[ぁ-ヿ㐀-鿿가-힣]")
+OMISSION = re.compile(r"\[[^\[\]]{0,80}\]|[(（〔][中前後]?略[)）〕]|\.[ ]?\.[ ]?\.|[…‥]|・・・|`")
+ATTRIBUTION = re.compile(r"(?:^|(?<=[.。!?]) ?)(?:[—―–]|--|[(（]?(?:Source|出典) ?[:：]).{0,150}$", re.MULTILINE)
+LABEL = re.compile(r"^[(（]?(?:Translation|Original|(?:日本語|和|翻)?訳|原文)[:：)）] ?", re.MULTILINE)
+EDGES = " \n\u3000.,;:!?。、，．！？\"'“”‘’「」()（）"
+FEWEST_WORDS, FEWEST_CJK = 5, 15
+
+
+def marked(prose: str) -> list[str]:
+    """Shorter words in quotation marks are mostly names and terms."""
+    return [words for words in _between_marks(prose) if _is_long(words)]
+
+
+def in_blockquote(prose: str) -> list[str]:
+    """Each line counts, less its label or attribution: one may be the original and the next its translation."""
+    lines = [line.strip() for line in LABEL.sub("", ATTRIBUTION.sub("", prose)).split("\n")]
+    return [words for line in lines for words in (_between_marks(line) if MARKED.match(line) else [line]) if words]
+
+
+def is_in(quotation: str, haystack: Haystack) -> bool:
+    """As writers do, a quotation may leave words out, and fit its first letter and its end to their sentence."""
+    parts = filter(None, (part.strip(EDGES) for part in OMISSION.split(quotation)))
+    return all(haystack.has(part) or haystack.has(part[0].swapcase() + part[1:]) for part in parts)
+
+
+def _between_marks(prose: str) -> list[str]:
+    return ["".join(groups) for groups in MARKED.findall(prose)]
+
+
+def _is_long(words: str) -> bool:
+    cjk = len(CJK_LETTER.findall(words))
+    return len(words.split()) >= FEWEST_WORDS or cjk >= FEWEST_CJK

@@ -1,0 +1,150 @@
+"""Writes the agent's report out afresh. Only what is written here can be in it, so none of it is live."""
+
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from itertools import pairwise
+from urllib.parse import unquote
+
+from allowlist.evidence.reading import Block, Piece, read
+from records import markup
+from records.brief import Language
+from records.markup import ADDRESS, inert, one_line
+from records.report import CLOSING_HEADINGS, say
+
+# Viewers run some kinds of fence (mermaid, dataviewjs and many more), so only names known to be harmless are kept.
+HIGHLIGHTED = re.compile(
+    r"bash|c|c\+\+|console|cpp|csharp|css|csv|diff|dockerfile|go|html|http|ini|java|javascript|js|json|jsx|kotlin|lua"
+    r"|makefile|nginx|perl|php|powershell|py|python|r|ruby|rust|sh|shell|sql|swift|text|toml|ts|tsx|typescript|xml"
+    r"|yaml|yml|zsh"
+)
+ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
+DIGS_HEADINGS = {say(language, key).casefold() for key in CLOSING_HEADINGS for language in ("en", "ja")}
+
+
+@dataclass(frozen=True)
+class Writer:
+    language: Language
+    checked: Container[str]  # the ids of checked quotes
+    linkable: Callable[[str], bool]
+
+    def blocks(self, blocks: list[Block], between: str = "\n\n") -> str:
+        return between.join(filter(None, map(self._block, blocks)))
+
+    def _block(self, block: Block) -> str:
+        match block.kind:
+            case "paragraph":
+                return self._paragraph(block.pieces)
+            case "heading":
+                return self._heading(block)
+            case "blockquote":
+                return "\n".join(f"> {line}" if line else ">" for line in _lines(self.blocks(block.children)))
+            case "bullet_list" | "ordered_list":
+                return self._list(block)
+            case "table":
+                return self._table(block)
+            case "fence" | "code_block":
+                return _fence(block.token.info, block.token.content)
+        return ""  # a rule: the only one in a report is Dig's
+
+    def _paragraph(self, pieces: list[Piece]) -> str:
+        lines = [line for line in _lines(self._inline(pieces)) if line.strip()]
+        return "\n".join(markup.line(line) + ("  " if line.endswith("  ") else "") for line in lines).rstrip()
+
+    def _heading(self, block: Block) -> str:
+        text = one_line(self._inline(block.pieces))
+        if re.sub(r"^\W+|[\W_]+$", "", text.casefold()) in DIGS_HEADINGS:
+            text = say(self.language, "agents_heading", heading=text)
+        return markup.heading(max(int(block.token.tag[1]), 2), text) if text else ""
+
+    def _list(self, block: Block) -> str:
+        tight = all(part.token.hidden or "list" in part.kind for item in block.children for part in item.children)
+        between = "\n" if tight else "\n\n"
+        items = filter(None, (self.blocks(item.children, between) for item in block.children))
+        written = []
+        for number, item in enumerate(items, int(block.token.attrs.get("start", 1))):
+            marker = f"{number % 10**9 if block.kind == 'ordered_list' else ''}{block.token.markup} "
+            written.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), item))
+        return between.join(written)
+
+    def _table(self, block: Block) -> str:
+        rows = [row.children for row in block.walk() if row.kind == "tr"]
+        cells = [[self._inline([_in_cell(piece) for piece in cell.pieces]).strip() for cell in row] for row in rows]
+        cells.insert(1, [ALIGNMENTS.get(str(cell.token.attrs.get("style")), "---") for cell in rows[0]])
+        return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+    def _inline(self, pieces: list[Piece]) -> str:
+        written = ""
+        for previous, piece in pairwise([Piece("break", ""), *pieces]):
+            more = self._piece(piece)
+            if previous.kind == "citation" and more.startswith(("(", ":")):  # it would make a link or a footnote
+                more = f"\\{more}"
+            written = markup.append(written, more)
+        return written
+
+    def _piece(self, piece: Piece) -> str:
+        match piece.kind:
+            case "text":
+                return inert(piece.text, self._address)
+            case "code":
+                return markup.code(piece.text)
+            case "link":
+                return self._link(piece.text, piece.url)
+            case "citation" if piece.text in self.checked:
+                return f"[^{piece.text}]"
+            case "citation":
+                return " " + inert(say(self.language, "bad_citation", id=piece.text))
+        return piece.text
+
+    def _link(self, label: str, url: str) -> str:
+        if not label or unquote(label) == unquote(url):
+            return self._address(url)
+        if target := self._target(url):
+            return markup.link(inert(label), target)
+        return inert(label) if url.startswith("#") else f"{inert(label)} ({self._address(url)})"
+
+    def _address(self, url: str) -> str:
+        target = self._target(url)
+        return f"<{markup.destination(target)}>" if target else markup.code(url)
+
+    def _target(self, url: str) -> str | None:
+        """The fragment is dropped: the agent may have made it up, and the page's scripts could read it."""
+        target = url.partition("#")[0]
+        return target if re.match("https?://", target) and self.linkable(target) else None
+
+
+def plain(text: str, language: Language) -> str:
+    """A title, a summary or a gap as plain text, with no citation and no address. Its lines are kept."""
+    blocks = [block for top in read(text) for block in top.walk()]
+    lines = [line for block in blocks for line in _lines(_plain_block(block))]
+    return "\n".join(filter(None, (without_addresses(one_line(line), language) for line in lines)))
+
+
+def without_addresses(text: str, language: Language) -> str:
+    """A bare host is often a name, as in "Amazon.co.jp", so it stays readable."""
+    return ADDRESS.sub(
+        lambda found: found[0].replace(".", "[.]") if found["host"] else say(language, "no_address"), text
+    )
+
+
+def _plain_block(block: Block) -> str:
+    words = "".join(piece.text for piece in block.pieces if piece.kind not in ("citation", "style"))
+    return words or block.token.content
+
+
+def _lines(text: str) -> list[str]:
+    return text.split("\n") if text else []
+
+
+def _in_cell(piece: Piece) -> Piece:
+    """A bar ends a cell even in code. Viewers disagree about one after a backslash, so that is set as text."""
+    if piece.kind != "code":
+        return piece
+    return Piece("link", piece.text, "#") if "\\|" in piece.text else Piece("code", piece.text.replace("|", "\\|"))
+
+
+def _fence(info: str, content: str) -> str:
+    name = info.strip().partition(" ")[0].lower()
+    ticks = "`" * max(markup.longest_ticks(content) + 1, 3)
+    lines = content.removesuffix("\n")
+    return f"{ticks}{name if HIGHLIGHTED.fullmatch(name) else ''}\n{lines}\n{ticks}"

@@ -1,0 +1,146 @@
+"""check_quotes: gives an id to each passage that really is in its source."""
+
+from itertools import islice
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from allowlist.desk import Desk
+from allowlist.evidence.matching import Haystack, Span
+from allowlist.evidence.sentences import heading_row, page_number, sentence_around
+from allowlist.notebook import Notebook
+from allowlist.tool import Refusal, Tool
+from records.fence import disarm
+from records.manifest import Quote
+from records.markup import one_line, shorten
+
+SHORTEST, LONGEST = 8, 2000
+LONGEST_ANSWER = 20_000
+ECHO = 160  # the agent has just typed the quote, so the middle of a long one is not sent back
+
+
+class Asked(BaseModel):
+    source: Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, max_length=2000)] = Field(
+        description="Such as S1."
+    )
+    quote: Annotated[str, StringConstraints(strip_whitespace=True)] = Field(
+        description="One unbroken passage, copied exactly: a clause, a sentence or a table row."
+    )
+    translation: str | None = Field(
+        None, max_length=2 * LONGEST, description="Yours, if the source is not in the report's language."
+    )
+
+
+class Arguments(BaseModel):
+    quotes: list[Asked] = Field(min_length=1, max_length=100)
+
+
+class Found(BaseModel):
+    quote: Quote  # its id is not yet given
+    repeated: bool
+
+
+async def check_quotes(desk: Desk, arguments: Arguments) -> str:
+    answers: list[str] = []
+    passed = False
+    for number, (asked, result) in enumerate(_look_up(desk.notebook, arguments.quotes), 1):
+        if sum(map(len, answers)) > LONGEST_ANSWER:
+            answers.append(f"This answer is full. Send the quotes from number {number} on again.")
+            break
+        if isinstance(result, Found):
+            passed = True
+            answers.append(f"{number}. {_describe(_keep(desk, result.quote), result.repeated)}")
+        else:
+            desk.log("misquote", source=asked.source, text=asked.quote[:LONGEST])
+            answers.append(f"{number}. {result}")
+    answer = disarm("\n".join(answers))
+    if not passed:
+        raise Refusal(answer)
+    desk.notebook.save()
+    return answer
+
+
+def _look_up(notebook: Notebook, quotes: list[Asked]) -> list[tuple[Asked, Found | str]]:
+    """Each quote with its passage, or why it has none. One source at a time is in memory."""
+    results: dict[int, Found | str] = {}
+    for name in {asked.source for asked in quotes} & notebook.sources.keys():
+        haystack = Haystack(notebook.text(notebook.sources[name]))
+        results |= {at: _find(haystack, asked) for at, asked in enumerate(quotes) if asked.source == name}
+    return [(asked, results.get(at) or _no_source(notebook, asked)) for at, asked in enumerate(quotes)]
+
+
+def _find(haystack: Haystack, asked: Asked) -> Found | str:
+    if len(asked.quote) < SHORTEST:
+        return f"Too short. Quote {SHORTEST} characters or more."
+    if len(asked.quote) > LONGEST:
+        return f"Too long. Quote the sentences that matter, in at most {LONGEST:,} characters."
+    spans = list(islice(haystack.find(asked.quote), 2))
+    if not spans:
+        return _not_found(haystack, asked)
+    return Found(quote=_quote(haystack.text, spans[0], asked), repeated=len(spans) > 1)
+
+
+def _quote(text: str, span: Span, asked: Asked) -> Quote:
+    sentence = sentence_around(text, span)
+    return Quote(
+        id="Q0",
+        source=asked.source,
+        start=span.start,
+        end=span.end,
+        text=text[span.start : span.end],
+        sentence=text[sentence.start : sentence.end],
+        heading_row=heading_row(text, span),
+        page=page_number(text, span),
+        translation=one_line(asked.translation or "") or None,
+    )
+
+
+def _keep(desk: Desk, quote: Quote) -> Quote:
+    quotes = desk.notebook.quotes
+    for old in quotes.values():
+        if (old.source, old.start, old.end) == (quote.source, quote.start, quote.end):
+            old.translation = quote.translation or old.translation
+            return old
+    quote.id = f"Q{len(quotes) + 1}"
+    quotes[quote.id] = quote
+    desk.log("quote", id=quote.id, source=quote.source, text=quote.text)
+    return quote
+
+
+def _describe(quote: Quote, repeated: bool) -> str:
+    before, _, after = quote.sentence.partition(quote.text)
+    middle = quote.text if len(quote.text) <= ECHO else f"{quote.text[: ECHO // 2]} … {quote.text[-ECHO // 2 :]}"
+    page = f", page {quote.page}" if quote.page else ""
+    lines = [f"{quote.id} ({quote.source}{page}): {one_line(before + middle + after)}"]
+    if quote.heading_row:
+        lines.append(f"Heading row: {one_line(quote.heading_row)}")
+    if repeated:
+        lines.append("It occurs more than once; this is the first. If you meant another, quote more words.")
+    return "\n   ".join(lines)
+
+
+def _not_found(haystack: Haystack, asked: Asked) -> str:
+    near = haystack.nearest(asked.quote)
+    if near is None:
+        return f"Not found in {asked.source}, nor anything like it. Look with read_source, or cite another source."
+    start, end = sentence_around(haystack.text, near)
+    passage = shorten(one_line(haystack.text[start:end]), len(asked.quote) + 600)
+    return (
+        f'Not found in {asked.source}. The nearest passage there is: "{passage}". '
+        "Copy the words exactly, or cite another source."
+    )
+
+
+def _no_source(notebook: Notebook, asked: Asked) -> str:
+    saved = f"Saved are {', '.join(notebook.sources)}." if notebook.sources else "Nothing is saved yet."
+    return f"There is no source {shorten(one_line(asked.source), 40)}. {saved} Only save_page makes a source."
+
+
+TOOL = Tool(
+    name="check_quotes",
+    description="Turns passages of saved sources into ids (Q1, Q2, …), the only things that a report can cite. "
+    "Send many in one call, and include the words that hold each figure you will use. Each comes back within its "
+    "sentence: read that, in case it changes the meaning. Search snippets cannot be quoted; save the page first.",
+    arguments=Arguments,
+    run=check_quotes,
+)

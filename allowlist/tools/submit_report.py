@@ -1,0 +1,151 @@
+"""submit_report: takes the report, keeps it with its doubts, or sends it back with every problem."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from pydantic import BaseModel, Field
+
+from allowlist.desk import MOST_REJECTIONS, Desk
+from allowlist.evidence import doubts
+from allowlist.evidence.reading import Block, read
+from allowlist.evidence.writing import Writer, plain
+from allowlist.notebook import Draft, Notebook
+from allowlist.pages.addresses import linkable
+from allowlist.tool import Refusal, Tool
+from records import files
+from records.job import Findings
+from records.markup import one_line, shorten
+
+LAST_DRAFT = "draft.md"
+LONGEST = {"title": 200, "summary": 2000, "report": 100_000, "gap": 500}
+MOST_GAPS = 20
+MOST_NAMED = 30
+
+
+class Arguments(BaseModel):
+    title: str
+    summary: str = Field(description="The answer itself, in a few plain sentences, with no citation or address.")
+    report: str = Field(
+        description="Markdown that cites as [Q1] or [Q1, Q4]. Dig adds the title, summary, gaps and list of sources."
+    )
+    enough: bool = Field(description="Whether the sources answer the question.")
+    gaps: list[str] | None = Field(None, description="What is still unknown, a sentence each.")
+
+
+async def submit_report(desk: Desk, arguments: Arguments) -> str:
+    notebook = desk.notebook
+    blocks = read(_without_title(arguments)[: LONGEST["report"]])
+    names = _citations([*blocks, *read(arguments.summary[: LONGEST["summary"]])])
+    draft = _draft(desk, arguments, blocks)
+    problems = [*_empty(draft), *_too_long(arguments), *_unknown(notebook, names), *_unfounded(notebook, draft)]
+    if problems and not (notebook.rejections + 1 >= MOST_REJECTIONS and draft.cited):
+        raise _send_back(desk, arguments, problems)
+
+    draft.findings.title = draft.findings.title or shorten(plain(desk.brief.question, desk.brief.speaks), 80)
+    draft.unchecked_quotations, draft.unbacked_figures = doubts.find(desk, draft.findings, blocks)
+    doubted = bool(draft.unchecked_quotations or draft.unbacked_figures)
+    draft.final = not doubted or bool(problems) or notebook.draft is not None
+    notebook.draft = draft
+    notebook.save()
+    if draft.final:
+        return f"Accepted{', with any bad citations marked' if problems else ''}. Your work is done; stop here."
+    desk.log("doubts", quotations=draft.unchecked_quotations, figures=draft.unbacked_figures)
+    return "\n".join(_tell_doubts(draft))
+
+
+def _without_title(arguments: Arguments) -> str:
+    first, _, rest = arguments.report.lstrip().partition("\n")
+    return rest if first.rstrip() == f"# {arguments.title.strip()}" else arguments.report
+
+
+def _citations(blocks: list[Block]) -> list[str]:
+    return list(dict.fromkeys(name for block in blocks for name in block.citations))
+
+
+def _draft(desk: Desk, arguments: Arguments, blocks: list[Block]) -> Draft:
+    def safe(text: str, part: str) -> str:
+        return plain(shorten(text, LONGEST[part]), desk.brief.speaks)
+
+    gaps = (one_line(safe(gap, "gap")) for gap in (arguments.gaps or [])[:MOST_GAPS])
+    findings = Findings(
+        title=one_line(safe(arguments.title, "title")),
+        summary=safe(arguments.summary, "summary"),
+        enough=arguments.enough,
+        gaps=[gap for gap in gaps if gap],
+    )
+    quotes = desk.notebook.quotes
+    body = Writer(desk.brief.speaks, quotes, partial(linkable, desk)).blocks(blocks)
+    return Draft(findings=findings, body=body, cited=[name for name in _citations(blocks) if name in quotes])
+
+
+def _empty(draft: Draft) -> Iterator[str]:
+    parts = {"title": draft.findings.title, "summary": draft.findings.summary, "report": draft.body}
+    return (f"The {part} is empty." for part, text in parts.items() if not text)
+
+
+def _too_long(arguments: Arguments) -> Iterator[str]:
+    gaps = arguments.gaps or []
+    parts = arguments.model_dump() | {"gap": max(gaps, key=len, default="")}
+    for part, most in LONGEST.items():
+        if len(parts[part]) > most:
+            yield f"A {part} may have {most:,} characters; yours has {len(parts[part]):,}. Shorten it."
+    if len(gaps) > MOST_GAPS:
+        yield f"Name at most {MOST_GAPS} gaps."
+
+
+def _unknown(notebook: Notebook, names: list[str]) -> Iterator[str]:
+    unknown = [name for name in names if name not in notebook.quotes]
+    quotes = [name for name in unknown if re.fullmatch(r"Q\d+", name)]
+    sources = [name for name in unknown if re.fullmatch(r"S\d+", name)]
+    if quotes:
+        given = f"The last id it gave is Q{len(notebook.quotes)}." if notebook.quotes else "It has given none yet."
+        yield f"check_quotes did not give {_named(quotes)}. {given} Check the passage, or drop the citation."
+    if sources:
+        yield f"A source is not a citation: {_named(sources)}. Cite the id that check_quotes gives a passage of it."
+    if others := [name for name in unknown if not re.fullmatch(r"[QS]\d+", name)]:
+        yield f"Cannot read {_named(others)}. Put only ids in the brackets, as in [Q1] or [Q1, Q4]."
+
+
+def _unfounded(notebook: Notebook, draft: Draft) -> Iterator[str]:
+    if not notebook.sources:
+        yield "No source is saved. Save at least one page with save_page; search results alone are not a source."
+    elif draft.findings.enough and not draft.cited:
+        yield (
+            "The report cites no checked quote. Cite ids from check_quotes as [Q1], outside code, "
+            "or set enough to false if the pages do not say."
+        )
+
+
+def _named(names: list[str]) -> str:
+    return ", ".join(f"[{shorten(name, 40)}]" for name in names[:MOST_NAMED])
+
+
+def _send_back(desk: Desk, arguments: Arguments, problems: list[str]) -> Refusal:
+    notebook = desk.notebook
+    files.write(notebook.folder / LAST_DRAFT, f"# {arguments.title}\n\n{arguments.summary}\n\n{arguments.report}\n")
+    notebook.rejections += 1
+    notebook.save()
+    then = "That was the last try; stop here." if desk.finished else "Mend these and submit the whole report again."
+    return Refusal("\n".join(["Not accepted.", *(f"- {problem}" for problem in problems), then]))
+
+
+def _tell_doubts(draft: Draft) -> Iterator[str]:
+    yield "Kept, with doubts that the reader will see."
+    if draft.unchecked_quotations:
+        yield "Set as a quotation, but in no source that its paragraph cites (copy it exactly, or paraphrase):"
+        yield from (f"- {quotation}" for quotation in draft.unchecked_quotations)
+    if draft.unbacked_figures:
+        yield "Figures in no sentence that their paragraph cites (cite a passage that holds them, or correct them):"
+        yield f"- {'; '.join(draft.unbacked_figures)}"
+    yield "Mend them and submit again, which is final. Or stop here to leave them, as for a figure you worked out."
+
+
+TOOL = Tool(
+    name="submit_report",
+    description="Hands in the finished report; nothing else reaches the user. It is accepted, which ends your work; "
+    "or kept, with doubts about quotations and figures that their paragraph's citations do not hold; or sent back "
+    "with every problem. Images, HTML and links to addresses that you were not given become plain text.",
+    arguments=Arguments,
+    run=submit_report,
+)

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from os.path import commonprefix
+from difflib import get_close_matches
+from itertools import islice
 from urllib.parse import unquote, urljoin
 
 from allowlist.desk import Desk
@@ -132,6 +133,6 @@ def _not_given(desk: Desk, url: Url) -> str:
     )
     if open_hosts := desk.allowlist.pages.open_hosts:
         refusal += f" You may compose addresses only on {', '.join(open_hosts)}."
-    neighbours = [str(address.url) for address in _given(desk, url.host)]
-    nearest = max(neighbours, key=lambda it: (len(commonprefix([it, str(url)])), -len(it)), default=None)
-    return f"{refusal} The nearest address that was given:\n{fence(nearest)}" if nearest else refusal
+    neighbours = [str(address.url) for address in islice(_given(desk, url.host), 500) if len(address.url.target) < 300]
+    nearest = get_close_matches(str(url)[:400], neighbours, n=1, cutoff=0.85)
+    return f"{refusal} The nearest address that was given:\n{fence(nearest[0])}" if nearest else refusal

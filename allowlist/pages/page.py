@@ -4,6 +4,14 @@ from dataclasses import dataclass, field
 
 MOST_BYTES = 25_000_000
 TOO_LARGE = f"It is larger than Dig's limit of {MOST_BYTES // 1_000_000} MB."
+PARSE_SECONDS = 30
+PARSE_MEMORY = 1024**3
+DEEPEST = 200
+TOO_DEEP = f"It is nested deeper than Dig's limit of {DEEPEST} levels."
+UNKNOWN_TYPE = (
+    "Its type is not one that Dig reads: HTML, PDF, plain text, Markdown, CSV, JSON, XML and feeds.",
+    "Look for the same content in one of those.",
+)
 
 
 class Unreadable(Exception):
@@ -13,6 +21,11 @@ class Unreadable(Exception):
         super().__init__(why)
         self.why = why
         self.advice = advice
+
+
+class Offline(Unreadable):
+    def __init__(self) -> None:
+        super().__init__("Dig cannot reach the network.", "Try one other host. If that fails too, stop and say so.")
 
 
 @dataclass(frozen=True)

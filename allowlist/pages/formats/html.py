@@ -1,0 +1,102 @@
+"""HTML. The whole page is saved, since the agent cannot quote what was thrown away; only its start is chosen."""
+
+import re
+
+import turbohtml
+from turbohtml import Document, Element
+from turbohtml.extract import DateExtraction, dates
+
+from allowlist.pages.formats import plain, unseen
+from allowlist.pages.formats.prose import Prose
+from allowlist.pages.page import Moved, Page, Unreadable
+
+SHORTEST_PAGE = 500  # below this, a page may be only a shell for a script or a redirect
+APP_ROOT = "#root:empty, #app:empty, #__next:empty, #__nuxt:empty, app-root"
+WANTS_SCRIPTS = re.compile(
+    r"(enable|turn on|requires?|without|needs?)\W.{0,30}(javascript|\bjs\b)"
+    r"|javascript.{0,30}(enabled|disabled|required|有効|無効|必要|オン)"
+    r"|^\W*(loading|please wait|just a moment|checking your browser.*|読み込み中(です)?)\W*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+STATED = DateExtraction(original=True, extensive_search=False)
+
+
+def read(markup: str, url: str) -> Page | Moved:
+    document = turbohtml.parse(markup, positions=False)
+    refresh = document.meta_refresh(url)
+    has_scripts = document.select_one("script") is not None
+    is_app = document.select_one(APP_ROOT) is not None
+    fallback = " ".join(it.text for it in document.select("noscript"))
+    page = _page(document, url)
+    if len(page.text) < SHORTEST_PAGE:
+        if refresh and refresh[0] <= 10 and refresh[1] != url:
+            return Moved(refresh[1])
+        is_bare = len(page.text.replace(page.title, "")) < 20 and (is_app or WANTS_SCRIPTS.search(fallback))
+        if WANTS_SCRIPTS.search(page.text) if has_scripts and page.text and not is_bare else has_scripts:
+            raise Unreadable(
+                "It is empty without JavaScript, which Dig does not run.",
+                "Look for the same content as a plain page, a PDF, a feed or JSON, or use another source.",
+            )
+    if stated := dates(markup, STATED):
+        page.date = stated.date
+    return _with_title(page)
+
+
+def read_whole(markup: str, url: str) -> Page:
+    """For HTML that was made from another format, and so has no menus."""
+    page = _page(turbohtml.parse(markup, positions=False), url)
+    page.start = 0
+    return page
+
+
+def _page(document: Document, url: str) -> Page:
+    links = _links(document, url)
+    title = _title(document)
+    unseen.remove(document)
+    content = document.main_content()
+    openings = document.select("main, [role=main], h1")
+    prose = Prose({content, *openings} if content else set(openings))
+    prose.write(document.select_one("body") or Element("body"))
+    text = prose.text
+    title = title or next((words for _, words in prose.headings), "")
+    return Page(text, title, start=_start(prose, content, openings), headings=prose.headings, links=links)
+
+
+def _title(document: Document) -> str:
+    title, shared = document.select_one("title:not(svg title)"), document.select_one('meta[property="og:title"]')
+    words = (title.text.strip() if title else "") or (shared.attr("content") if shared else "") or ""
+    return " ".join(plain.clean(words).split())
+
+
+def _links(document: Document, url: str) -> list[tuple[str, str]]:
+    """Taken before the menus go, since they are how a site is explored."""
+    document.resolve_links(document.base_url(url))
+    elements = document.select("a[href], area[href], frame[src], iframe[src], link[rel~=alternate][type][href]")
+    return [(it.attr("href") or it.attr("src") or "", _label(it)) for it in elements]
+
+
+def _label(link: Element) -> str:
+    if words := link.text.strip() or link.attr("aria-label") or link.attr("title") or link.attr("alt"):
+        return words
+    image = link.select_one("img")
+    return (image.attr("alt") if image else None) or ""
+
+
+def _start(prose: Prose, content: Element | None, openings: list[Element]) -> int:
+    """Where the densest text begins, or an earlier headline if what lies between them is not a menu."""
+    marked = [prose.places[it] for it in openings if it in prose.places]
+    if content not in prose.places:
+        return marked[0][0] if marked else 0
+    start, linked = prose.places[content]
+    earlier = [at for at, links in marked if at < start and (start - at < 600 or linked - links < (start - at) / 3)]
+    return min(earlier, default=start)
+
+
+def _with_title(page: Page) -> Page:
+    """Put the title first, unless the text holds it already, so that it can be quoted."""
+    if page.text and page.title not in page.text:
+        shift = len(page.title) + 2
+        page.text = f"{page.title}\n\n{page.text}"
+        page.start += shift if page.start else 0
+        page.headings = [(at + shift, words) for at, words in page.headings]
+    return page

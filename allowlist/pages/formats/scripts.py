@@ -1,0 +1,25 @@
+"""Superscripts and subscripts in plain text, so that 10² does not become 102."""
+
+import re
+
+SIGNS = "0123456789+-−–=()"
+SUPERSCRIPTS = str.maketrans(f"{SIGNS}n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
+SUBSCRIPTS = str.maketrans(SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
+# Ordinal endings, footnote marks and trade marks read rightly on the line.
+HARMLESS = re.compile(r"st|nd|rd|th|er?|re|ème|TM|\[.*\]|[*※†注].*|\W*")
+
+
+def raised(text: str) -> str:
+    if text and set(text) <= set(f"{SIGNS}n,"):
+        return text.translate(SUPERSCRIPTS)
+    return text if HARMLESS.fullmatch(text) else f"^{_grouped(text)}"
+
+
+def lowered(text: str) -> str:
+    if set(text) <= set(SIGNS):
+        return text.translate(SUBSCRIPTS)
+    return f"_{_grouped(text)}" if text[0].isdigit() else text
+
+
+def _grouped(text: str) -> str:
+    return text if len(text) == 1 else f"({text})"

@@ -1,0 +1,141 @@
+"""Requests to the web, one hop at a time, each to an address that is checked as the connection is made."""
+
+import asyncio
+import errno
+import socket
+import ssl
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from http.client import responses
+from ipaddress import ip_network
+
+import httpx
+from ssrfguard import BlockedAddressError, BlockedURLError, Policy, Resolver
+from ssrfguard.httpx import AsyncSafeTransport
+
+from allowlist.pages.page import MOST_BYTES, TOO_LARGE, UNKNOWN_TYPE, Download, Moved, Offline, Unreadable
+from allowlist.pages.urls import Url
+
+SECONDS = 30
+CONNECTIONS_PER_HOST = 6
+USER_AGENT = "Dig/0.1 (personal research agent; fetches single pages for its owner)"
+HEADERS = {
+    "User-Agent": USER_AGENT,
+    "Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8",
+    "Accept-Encoding": "gzip",
+}
+PUBLIC = Policy(allowed_ports=frozenset({80, 443, 8080, 8443}))
+ANYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+NO_NETWORK = (errno.ENETUNREACH, errno.ENETDOWN)
+
+KEPT_OUT = "The site keeps out programs or wants a login. Do not try it again; use another source."
+MISSING = "The page is not there. Search for its new address, or use another source."
+ADVICE = {
+    **dict.fromkeys([401, 402, 403, 451], KEPT_OUT),
+    **dict.fromkeys([404, 410], MISSING),
+    429: "The site wants fewer requests. Use another host.",
+}
+
+
+@dataclass
+class Visit:
+    """The hops to one page. Some sites need a cookie from one hop to the next; none outlives the visit."""
+
+    seconds_left: float
+    cookies: httpx.Cookies = field(default_factory=httpx.Cookies)
+
+
+class Web:
+    """Uses bare transports: a client would add proxies from the environment, a lasting cookie jar and inflation."""
+
+    def __init__(self, seconds: float = SECONDS, resolver: Resolver | None = None) -> None:
+        self.seconds = seconds
+        self.tls = httpx.create_ssl_context()
+        self._resolver = resolver
+        self._transports: dict[int | None, AsyncSafeTransport] = {}
+        self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(CONNECTIONS_PER_HOST))
+
+    def visit(self) -> Visit:
+        return Visit(self.seconds)
+
+    async def get(self, url: Url, visit: Visit, *, private: bool) -> Download | Moved:
+        clock = asyncio.get_running_loop().time
+        async with self._slots[url.site]:
+            deadline = clock() + visit.seconds_left
+            try:
+                async with asyncio.timeout_at(deadline):
+                    return await _request(self._transport(url.port if private else None), url, visit.cookies)
+            except (TimeoutError, httpx.TimeoutException):
+                raise Unreadable(f"It timed out: Dig waits {self.seconds:g} seconds for a page.") from None
+            except (BlockedAddressError, BlockedURLError):
+                raise Unreadable(
+                    "It is not a public address on a usual web port, and the owner has not listed it in private_hosts."
+                ) from None
+            except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+                raise explain(error) from None
+            finally:
+                visit.seconds_left = deadline - clock()
+
+    async def close(self) -> None:
+        for transport in self._transports.values():
+            await transport.aclose()
+
+    def _transport(self, private_port: int | None) -> AsyncSafeTransport:
+        if private_port not in self._transports:
+            policy = PUBLIC
+            if private_port:
+                policy = Policy(allowed_networks=ANYWHERE, allowed_ports=frozenset({private_port}))
+            self._transports[private_port] = AsyncSafeTransport(policy=policy, verify=self.tls, resolver=self._resolver)
+        return self._transports[private_port]
+
+
+def explain(error: BaseException) -> Unreadable:
+    causes = list(_causes(error))
+    if lookup := next((it for it in causes if isinstance(it, socket.gaierror)), None):
+        return Offline() if lookup.errno == socket.EAI_AGAIN else Unreadable("Its host name does not exist.")
+    # If another of the host's addresses timed out, the unreachable one only shows that there is no IPv6 here.
+    if any(isinstance(it, OSError) and it.errno in NO_NETWORK for it in causes) and "timed out" not in str(error):
+        return Offline()
+    if any(isinstance(it, ssl.SSLCertVerificationError) for it in causes):
+        return Unreadable("Its TLS certificate is not valid.")
+    if isinstance(error, httpx.ConnectError):
+        return Unreadable("No connection could be made to its host.")
+    return Unreadable("Its server broke off or did not answer properly.")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+async def _request(transport: AsyncSafeTransport, url: Url, cookies: httpx.Cookies) -> Download | Moved:
+    # A short wait to connect leaves time for the host's other addresses.
+    request = httpx.Request("GET", str(url), headers=HEADERS, cookies=cookies, extensions={"timeout": {"connect": 8}})
+    async with aclosing(await transport.handle_async_request(request)) as response:
+        response.request = request
+        if response.has_redirect_location:
+            cookies.extract_cookies(response)
+            return Moved(response.headers["location"])
+        _check(response)
+        body = bytearray()
+        async for chunk in response.aiter_raw():
+            body += chunk
+            if len(body) > MOST_BYTES:
+                raise Unreadable(TOO_LARGE)
+    headers = response.headers
+    return Download(str(url), headers.get("content-type", ""), headers.get("content-encoding", ""), bytes(body))
+
+
+def _check(response: httpx.Response) -> None:
+    """Refuse what the headers alone rule out."""
+    status = response.status_code
+    if status not in (200, 203):
+        name = f"{status} {responses.get(status, '')}".strip()
+        raise Unreadable(f"Its server answered {name}.", ADVICE.get(status, "Use another source."))
+    if response.headers.get("content-type", "").lower().startswith(("image/", "audio/", "video/", "font/")):
+        raise Unreadable(*UNKNOWN_TYPE)
+    if int(response.headers.get("content-length", 0)) > MOST_BYTES:
+        raise Unreadable(TOO_LARGE)

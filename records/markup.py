@@ -13,13 +13,14 @@ UNPRINTABLE = re.compile("[\u00ad\ufffe\uffff]")
 
 TAIL = r"""(?:(?:[!#-&*-;=?-Z\\^_a-z~]|\([\w%.,-]{0,80}\))*(?<![.,:;!?*]))?"""
 LABELS = r"(?:[a-z0-9_-]{1,63}\.)"
-COMMON_ENDING = "com|net|org|edu|gov|info|biz|xyz|app|dev|shop|site|online|top|example"
+COMMON_ENDING = "com|net|org|edu|gov|info|biz|pro|xxx|aero|asia|coop|museum|xyz|app|dev|shop|site|online|top|example"
+FOREIGN_LABEL = r"(?:[^\x00-\x7f\u3000-\u3002]{1,63}\.(?=[a-z]))?"
 ADDRESS = re.compile(  # what a viewer or a chat app would turn into a link
     rf"""
-      (?: (?:https?|ftp|(?<![a-z])[a-z]{{1,20}})?:// | (?:mailto|xmpp): | www\. | //(?={LABELS}) ) {TAIL}
+      (?: (?:https?|ftp|(?<![a-z])[a-z]{{1,20}})?://{FOREIGN_LABEL} | (?:mailto|xmpp): | www\. | //(?={LABELS}) ) {TAIL}
     | (?:(?<![\w.+-])[\w.+-]+)? @ {LABELS}+ [\w-]*[a-z][\w-]*
     | (?<![\w-]) (?<![\w-]\.) (?:
-          (?: {LABELS}+ (?:{COMMON_ENDING}|(?!js|ts)[a-z]{{2}}) | {LABELS}{{3}}\d+ ) (?::\d+)? [/?](?=[\w?%]) {TAIL}
+          (?: {LABELS}+ (?:{COMMON_ENDING}|(?!js|ts)[a-z]{{2}}) | {LABELS}{{3}}\d+ ) (?::\d+)? [/?\#](?=[\w?%]) {TAIL}
         | (?P<host> {LABELS}{{2,}} (?:{COMMON_ENDING}|[a-z]{{2}}) | {LABELS} (?-i:{COMMON_ENDING}|jp|io|ru|cn) ) \b
       )
     """,
@@ -33,6 +34,7 @@ SYNTAX = re.compile(
 )
 HTML = re.compile(r"<(?! )|&(?=#?\w+;)")
 BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>=:]|[-+](?![\w.$])|\*[* ]*$|\* |~~~))")
+RUN_BY_DATAVIEW = re.compile(r"\s*(?:\$=|=.*(?:[\[<]|embed|link))", re.DOTALL)
 
 
 def one_line(text: str) -> str:
@@ -45,13 +47,15 @@ def shorten(text: str, most: int) -> str:
 
 
 def code(text: str) -> str:
-    ticks = "`" * (longest_ticks(text) + 1)
+    text = _not_a_query(text)
+    ticks = "`" * (_longest_ticks(text) + 1)
     padded = "`" in (text[0], text[-1]) or (text[0] == text[-1] == " " and text.strip())
     return f"{ticks} {text} {ticks}" if padded else f"{ticks}{text}{ticks}"
 
 
-def longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
+def code_block(text: str, language: str) -> str:
+    ticks = "`" * max(_longest_ticks(text) + 1, 3)
+    return f"{ticks}{language}\n{_not_a_query(text)}\n{ticks}"
 
 
 def inert(text: str, address: Callable[[str], str] = code) -> str:
@@ -98,6 +102,15 @@ def bold_edges(before: str, text: str, after: str) -> tuple[str, str, str]:
     if after and not _is_boundary(after[0]):
         end = next((at for at in range(end, start, -1) if _is_letter(text[at - 1])), start)
     return before + text[:start], text[start:end], text[end:] + after
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def _not_a_query(text: str) -> str:
+    """Obsidian's Dataview runs code that begins with an equals sign. A word joiner before it stops that."""
+    return f"\u2060{text}" if RUN_BY_DATAVIEW.match(text) else text
 
 
 def _is_letter(character: str) -> bool:

@@ -6,8 +6,9 @@ Folders outlive releases, so this reads what a footnote holds and never compares
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -102,12 +103,15 @@ def _check_footnote(manifest: Manifest, name: str, markdown: str) -> Iterator[st
         return
     tokens = MARKDOWN.parseInline(markdown)[0].children or []
     first_link = next((at for at, token in enumerate(tokens) if token.type == "link_open"), len(tokens))
-    shown = "".join(token.content or " " * (token.tag == "br") for token in tokens[:first_link])
-    notes = "".join(token.content or " " * (token.tag == "br") for token in tokens[first_link:])
+    shown, notes = _text(tokens[:first_link]), _text(tokens[first_link:])
+    bold = _text(
+        takewhile(lambda it: it.type != "strong_close", dropwhile(lambda it: it.type != "strong_open", tokens))
+    )
     links = {_address(str(token.attrs["href"])) for token in tokens if token.type == "link_open"}
     own_links = {_address(url) for it in manifest.sources if it.id == quote.source for url in (it.url, it.file)}
     holds = {
         "sentence": _wording(shown) == _wording(f"{quote.sentence} —"),
+        "quote": _letters(bold) == _letters(quote.text),
         "heading row": _wording(quote.heading_row or "") in _wording(notes),
         "translation": _wording(quote.translation or "") in _wording(notes),
         "source": links == own_links,
@@ -127,6 +131,15 @@ def _wording(text: str) -> str:
     """The words, numbers and signs of a text, whatever its spacing, table bars and invisible characters."""
     visible = "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf", "Cn"))
     return "".join(f"{part} " for part in re.findall(r"[0-9A-Za-z]+|[^\s|]", visible))
+
+
+def _letters(text: str) -> str:
+    """Punctuation at a quote's ends may stand outside its bold type."""
+    return "".join(filter(str.isalnum, text))
+
+
+def _text(tokens: Iterable[Token]) -> str:
+    return "".join(" " if token.tag == "br" else token.content for token in tokens)
 
 
 def _address(url: str) -> str:

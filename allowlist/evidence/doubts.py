@@ -7,8 +7,8 @@ from typing import NamedTuple
 from allowlist.desk import Desk
 from allowlist.evidence import figures, numbers, quotations
 from allowlist.evidence.matching import Haystack
+from allowlist.evidence.plain import without_addresses
 from allowlist.evidence.reading import Block
-from allowlist.evidence.writing import without_addresses
 from allowlist.notebook import Notebook
 from records.job import Findings
 from records.manifest import Quote
@@ -61,14 +61,19 @@ def _paragraphs(
         if block.kind == "heading":
             yield Paragraph(_prose(block).lstrip("0123456789. ") if _is_numbered(block) else _prose(block), everything)
         elif block.kind == "table":
-            cited |= _cited([block])
-            yield from (Paragraph(_prose(cell), cited) for cell in block.walk() if cell.pieces)
+            yield from _cells(block, cited | _cited([block]))
         elif block.kind == "blockquote":
             yield from _paragraphs(block.children, cited | _cited([block]), everything, quoted=True)
         elif block.pieces:
             yield Paragraph(_prose(block), cited | _cited([block]), quoted)
         else:
             yield from _paragraphs(block.children, cited, everything, quoted)
+
+
+def _cells(table: Block, cited: frozenset[str]) -> Iterator[Paragraph]:
+    for number, row in enumerate(block for block in table.walk() if block.kind == "tr"):
+        numbered = _prose(row.children[0]) == str(number)
+        yield from (Paragraph(_prose(cell), cited) for cell in row.children[numbered:])
 
 
 def _lent(block: Block, above: list[Block], below: list[Block]) -> frozenset[str]:
@@ -104,9 +109,11 @@ def _quotes(notebook: Notebook, cited: frozenset[str]) -> list[Quote]:
 
 
 def _unchecked(desk: Desk, found: list[Quotation]) -> list[Quotation]:
-    """Most quotations are in a cited sentence. For the rest, each source is read once."""
+    """Most quotations are the user's words, a title or part of a cited sentence. For the rest, sources are read."""
     notebook = desk.notebook
-    left = [each for each in dict.fromkeys(found) if not quotations.is_in(each.words, _at_hand(desk, each.cited))]
+    names = Haystack(" ¦ ".join([desk.users_words, *(source.title for source in notebook.sources.values())]).lower())
+    left = [each for each in dict.fromkeys(found) if not quotations.is_in(each.words.lower(), names)]
+    left = [each for each in left if not quotations.is_in(each.words, _sentences(notebook, each.cited))]
     for source in notebook.sources.values():
         its_quotes = {quote.id for quote in notebook.quotes.values() if quote.source == source.id}
         if any(each.cited & its_quotes for each in left):
@@ -115,9 +122,8 @@ def _unchecked(desk: Desk, found: list[Quotation]) -> list[Quotation]:
     return left
 
 
-def _at_hand(desk: Desk, cited: frozenset[str]) -> Haystack:
-    texts = [desk.users_words, *(source.title for source in desk.notebook.sources.values())]
-    texts += [text for quote in _quotes(desk.notebook, cited) for text in (quote.sentence, quote.translation) if text]
+def _sentences(notebook: Notebook, cited: frozenset[str]) -> Haystack:
+    texts = [text for quote in _quotes(notebook, cited) for text in (quote.sentence, quote.translation) if text]
     return Haystack(" ¦ ".join(texts))
 
 

@@ -11,13 +11,13 @@ MONTH = (
     r"|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
 )
 WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b\.?,?"
-DAYS = r"\d\d?(?:st|nd|rd|th)?(?:[ ]?(?:-|to|and)[ ]?\d\d?)?"
+DAYS = r"(?:3[01]|[012]?\d)(?:st|nd|rd|th)?(?:[ ]?(?:-|to|and)[ ]?\d\d?)?"
 MEASURE = (
-    r"[ ]?(?:%|°|[円度倍割歳℃]|ドル|ユーロ|パーセント|ポイント|ミリ|センチ|メートル|キロ|グラム|トン|リットル|ワット"
-    r"|(?:percent|per[ ]cent|degrees?|dollars?|euros?|yen|pounds?|inch(?:es)?|feet|miles?|mph|(?:kilo)?met(?:er|re)s?"
+    r"[ ]?(?:%|°[CF]?|[円度倍割歳]|ドル|ユーロ|パーセント|ポイント|ミリ|センチ|メートル|キロ|グラム|トン|リットル|ワット"
+    r"|(?:per[ ]?cent|degrees?|dollars?|euros?|yen|pounds?|inch(?:es)?|feet|miles?|mph|(?:kilo)?met(?:er|re)s?"
     r"|[kcm]?m|[km]?g|[KMGT]i?[Bb](?:ps)?|[kMG]?(?:Wh?|Hz)|mAh|ms|ml|hPa|dB|V|x)(?![A-Za-z]))"
 )
-COUNTED = r"[ ]?(?:[人名件台個本社回点]|(?:people|users|units)\b)"
+COUNTED = r"[ ]?(?:[人名件台個本社回点秒]|[時日週年]間|(?:people|users|units|hours|minutes|days|years)\b)"
 NOT_A_QUANTITY = re.compile(
     rf"""
       \b{MONTH}[ ]{DAYS}(?![\d%]|[.,]\d) | \b{WEEKDAY}[ ]{DAYS}(?![\d%]|[.,]\d|{MEASURE})
@@ -28,7 +28,7 @@ NOT_A_QUANTITY = re.compile(
         | \d\d?(?:[-~・、]\d\d?)?[ ]?(?: 月 | 日(?!間|以[上内]|分) | 時(?!間)(?:\d\d?分)? )
         | \d\d?(?::\d\d){{1,2}} | \d\d?(?:-\d\d?)?[ ]?[ap]\.?m\b
         | \d+(?: (?:st|nd|rd|th|0s)\b | 番目 | つ目 | 回目 | 世紀 | 年代 | 号 )
-        | \d+(?:\.\d+){{2,}} | \d+(?:\.\d+)?\.x
+        | \d+(?:\.\d+){{2,}} | \d+(?:\.\d+)?\.x | 802\.\d+
       )
     | (?:第|令和|平成|昭和|バージョン|\#|§|\b(?i:version|page|pp?\.|no\.|section|chapter|step|top))[ ]?\d+(?:[.-]\d+)*
     | ^\(?\d+(?:\.\d+)*[.)](?!\d)
@@ -36,7 +36,7 @@ NOT_A_QUANTITY = re.compile(
     re.VERBOSE | re.ASCII | re.MULTILINE,
 )
 CURRENCY = re.compile(r"(?:[$€£¥]|\b(?:USD|JPY|EUR|GBP)) ?$", re.ASCII)
-NAME = re.compile(r"(?:[A-Za-z][-_]?|\b(?P<word>[a-z]*[A-Z][A-Za-z]*) )$", re.ASCII)
+NAME = re.compile(r"(?:[A-Za-z][-_]?|\b[A-Z]\.|\b(?P<word>[a-z]*[A-Z][A-Za-z]*) )$", re.ASCII)
 SENTENCE_OPENER = re.compile(
     r"A|All|Almost|And|Another|Approximately|About|Around|At|Between|But|By|Expect|For|From|In|Is|Its|Just|Nearly|Of"
     r"|Only|Over|Roughly|Some|The|Their|These|Total|Under|With"

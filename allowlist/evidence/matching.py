@@ -30,14 +30,15 @@ class Haystack:
         self.skeleton = "".join(chunks)
         self.chunk_starts = list(accumulate(map(len, chunks), initial=0))
 
-    def find(self, quote: str) -> Iterator[Span]:
-        """The places where the text has the quote's wording."""
+    def find(self, quote: str, start: int = 0) -> Iterator[Span]:
+        """The places from `start` on where the text has the quote's wording."""
         needle = skeleton(quote)
         if not needle:
             return
-        for at in islice(_occurrences(self.skeleton, needle), MOST_COMPARED // max(len(quote), 50) + 2):
+        candidates = _occurrences(self.skeleton, needle, self.chunk_starts[start // CHUNK])
+        for at in islice(candidates, MOST_COMPARED // max(len(quote), 50) + 2):
             span = self._with_outer_dashes(self._span(at, at + len(needle)), quote)
-            if self._holds(span, quote):
+            if span.start >= start and self._holds(span, quote):
                 yield span
 
     def has(self, quote: str) -> bool:
@@ -94,8 +95,8 @@ class Haystack:
         )
 
 
-def _occurrences(text: str, needle: str) -> Iterator[int]:
-    at = text.find(needle)
+def _occurrences(text: str, needle: str, start: int = 0) -> Iterator[int]:
+    at = text.find(needle, start)
     while at >= 0:
         yield at
         at = text.find(needle, at + 1)

@@ -1,6 +1,7 @@
 """Finds the words that the agent sets as a quotation."""
 
 import re
+from itertools import chain
 
 from allowlist.evidence.matching import Haystack
 
@@ -33,8 +34,13 @@ def in_blockquote(prose: str) -> list[str]:
 
 def is_in(quotation: str, haystack: Haystack) -> bool:
     """As writers do, a quotation may leave words out, and fit its first letter and its end to their sentence."""
-    parts = filter(None, (part.strip(EDGES) for part in OMISSION.split(quotation)))
-    return all(haystack.has(part) or haystack.has(part[0].swapcase() + part[1:]) for part in parts)
+    reached = 0
+    for part in filter(None, (part.strip(EDGES) for part in OMISSION.split(quotation))):
+        spans = chain(haystack.find(part, reached), haystack.find(part[0].swapcase() + part[1:], reached))
+        if (span := next(spans, None)) is None:
+            return False
+        reached = span.end
+    return True
 
 
 def _between_marks(prose: str) -> list[str]:

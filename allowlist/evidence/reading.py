@@ -1,10 +1,10 @@
 """Reads the agent's Markdown into the few kinds of block and piece that a report may hold."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 STYLES = {"em": "*", "strong": "**", "s": "~~"}
 PLAIN_BOLD = re.compile(r"\*\*(?! )([^*\[\]`<\\&\n]{1,200})(?<! )\*\*")
-RUN_BY_DATAVIEW = re.compile(r'\s*(\$=|=.*["\[])')
+DEEPEST = 16  # levels of blocks; some viewers drop the rest of a document at 20
 
 
 class Piece(NamedTuple):
@@ -69,11 +69,18 @@ def read(markdown: str) -> list[Block]:
     return top
 
 
+def joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """Join neighbouring texts, so that no address or citation can hide in two halves."""
+    for is_text, group in groupby(pieces, lambda piece: piece.kind == "text"):
+        run = list(group)
+        yield from [Piece("text", "".join(piece.text for piece in run))] if is_text else run
+
+
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 30}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * DEEPEST}).enable(["table", "strikethrough"])
     parser.inline.ruler.before("emphasis", "bold_beside_punctuation", _bold_beside_punctuation)
     return parser
 
@@ -97,12 +104,8 @@ def _bold_beside_punctuation(state: "StateInline", silent: bool) -> bool:
 
 
 def _pieces(tokens: list["Token"]) -> list[Piece]:
-    """Neighbouring texts are joined, so that no address or citation can hide in two halves."""
-    pieces: list[Piece] = []
-    for is_text, group in groupby(_flatten(tokens), lambda piece: piece.kind == "text"):
-        run = list(group)
-        pieces += _with_citations("".join(piece.text for piece in run)) if is_text else run
-    return pieces
+    parts = (_with_citations(piece.text) if piece.kind == "text" else [piece] for piece in joined(_flatten(tokens)))
+    return list(chain.from_iterable(parts))
 
 
 def _flatten(tokens: list["Token"]) -> Iterator[Piece]:
@@ -117,7 +120,7 @@ def _flatten(tokens: list["Token"]) -> Iterator[Piece]:
             yield Piece("style", STYLES[token.tag])
         elif token.tag == "br":
             yield Piece("break", "  \n" if token.type == "hardbreak" else "\n")
-        elif token.type == "code_inline" and not RUN_BY_DATAVIEW.match(token.content):
+        elif token.type == "code_inline":
             yield Piece("code", token.content)
         else:
             yield Piece("text", token.content)
@@ -133,8 +136,9 @@ def _link(label: str, url: str) -> Iterator[Piece]:
     if citations.BARE.fullmatch(label.strip("[]")):
         remark = "" if re.match(r"\w+:|#|sources/|$", url) else f"({unquote(url)})"
         yield Piece("text", f"[{label.strip('[]')}]{remark}")
-    elif url:
-        yield Piece("link", _tidy(citations.CITATION.sub("", label)).strip(), url)
+    elif url and not url.startswith("#"):
+        words = _tidy(citations.CITATION.sub("", label)).strip()
+        yield Piece("link", "" if unquote(words) == unquote(url) else words, url)
         yield from (Piece("text", citation[0]) for citation in citations.CITATION.finditer(label))
     else:
         yield Piece("text", label)

@@ -19,6 +19,7 @@ CUT_SHORT = re.compile(  # \0 stands for the cut
       (?:{LETTER}|\d) \0 (?:{LETTER}|\d) | \0 [{MARK}]
     | {LETTER} (?: \0(?:'|-\n?) | (?:'|-\n?)\0 ) {LETTER}       # can't, non-toxic
     | \d (?: \0[.,:/] | [.,:/]\0 ) \d | (?<![^\s(])\.\0\d       # 25.8, 1,200, .5
+    | (?:{LETTER}|\d) \0-\d                                     # 10-20, COVID-19
     | (?: (?<!\w-)- | [+±△▲] ) (?: \0[$€£¥.]? | [$€£¥]\0 ) \d   # a sign
     | [\d{NUMERAL}] \0 [{NUMERAL}] | [十百千万億兆] \0 \d       # 3万5000
     | (?: \d | \b[a-zA-Z]{{1,2}} ) \0 [{RAISED}{FRACTION}^] | \^\0\d

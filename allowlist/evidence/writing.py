@@ -1,15 +1,14 @@
 """Writes the agent's report out afresh. Only what is written here can be in it, so none of it is live."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from urllib.parse import unquote
 
-from allowlist.evidence.reading import Block, Piece, read
+from allowlist.evidence.reading import DEEPEST, Block, Piece, joined
 from records import markup
 from records.brief import Language
-from records.markup import ADDRESS, inert, one_line
+from records.markup import inert
 from records.report import CLOSING_HEADINGS, say
 
 # Viewers run some kinds of fence (mermaid, dataviewjs and many more), so only names known to be harmless are kept.
@@ -33,6 +32,8 @@ class Writer:
 
     def _block(self, block: Block) -> str:
         match block.kind:
+            case "blockquote" | "bullet_list" | "ordered_list" | "list_item" if block.token.level >= DEEPEST:
+                return self.blocks(block.children)
             case "paragraph":
                 return self._paragraph(block.pieces)
             case "heading":
@@ -44,7 +45,7 @@ class Writer:
             case "table":
                 return self._table(block)
             case "fence" | "code_block":
-                return _fence(block.token.info, block.token.content)
+                return markup.code_block(block.token.content.removesuffix("\n"), _language(block.token.info))
         return ""  # a rule: the only one in a report is Dig's
 
     def _paragraph(self, pieces: list[Piece]) -> str:
@@ -52,7 +53,7 @@ class Writer:
         return "\n".join(markup.line(line) + ("  " if line.endswith("  ") else "") for line in lines).rstrip()
 
     def _heading(self, block: Block) -> str:
-        text = one_line(self._inline(block.pieces))
+        text = self._inline(block.pieces).replace("\n", " ").strip()
         if re.sub(r"^\W+|[\W_]+$", "", text.casefold()) in DIGS_HEADINGS:
             text = say(self.language, "agents_heading", heading=text)
         return markup.heading(max(int(block.token.tag[1]), 2), text) if text else ""
@@ -75,7 +76,7 @@ class Writer:
 
     def _inline(self, pieces: list[Piece]) -> str:
         written = ""
-        for previous, piece in pairwise([Piece("break", ""), *pieces]):
+        for previous, piece in pairwise([Piece("break", ""), *joined(self._unlinked(pieces))]):
             more = self._piece(piece)
             if previous.kind == "citation" and more.startswith(("(", ":")):  # it would make a link or a footnote
                 more = f"\\{more}"
@@ -88,20 +89,23 @@ class Writer:
                 return inert(piece.text, self._address)
             case "code":
                 return markup.code(piece.text)
+            case "link" if piece.text:
+                return markup.link(inert(piece.text), self._target(piece.url) or "")
             case "link":
-                return self._link(piece.text, piece.url)
+                return self._address(piece.url)
             case "citation" if piece.text in self.checked:
                 return f"[^{piece.text}]"
             case "citation":
                 return " " + inert(say(self.language, "bad_citation", id=piece.text))
         return piece.text
 
-    def _link(self, label: str, url: str) -> str:
-        if not label or unquote(label) == unquote(url):
-            return self._address(url)
-        if target := self._target(url):
-            return markup.link(inert(label), target)
-        return inert(label) if url.startswith("#") else f"{inert(label)} ({self._address(url)})"
+    def _unlinked(self, pieces: list[Piece]) -> Iterator[Piece]:
+        """A link that may not be followed becomes its label and, in brackets, its address."""
+        for piece in pieces:
+            if piece.kind == "link" and piece.text and not self._target(piece.url):
+                yield from (Piece("text", f"{piece.text} ("), Piece("code", piece.url), Piece("text", ")"))
+            else:
+                yield piece
 
     def _address(self, url: str) -> str:
         target = self._target(url)
@@ -113,38 +117,15 @@ class Writer:
         return target if re.match("https?://", target) and self.linkable(target) else None
 
 
-def plain(text: str, language: Language) -> str:
-    """A title, a summary or a gap as plain text, with no citation and no address. Its lines are kept."""
-    blocks = [block for top in read(text) for block in top.walk()]
-    lines = [line for block in blocks for line in _lines(_plain_block(block))]
-    return "\n".join(filter(None, (without_addresses(one_line(line), language) for line in lines)))
-
-
-def without_addresses(text: str, language: Language) -> str:
-    """A bare host is often a name, as in "Amazon.co.jp", so it stays readable."""
-    return ADDRESS.sub(
-        lambda found: found[0].replace(".", "[.]") if found["host"] else say(language, "no_address"), text
-    )
-
-
-def _plain_block(block: Block) -> str:
-    words = "".join(piece.text for piece in block.pieces if piece.kind not in ("citation", "style"))
-    return words or block.token.content
-
-
 def _lines(text: str) -> list[str]:
     return text.split("\n") if text else []
 
 
 def _in_cell(piece: Piece) -> Piece:
-    """A bar ends a cell even in code. Viewers disagree about one after a backslash, so that is set as text."""
-    if piece.kind != "code":
-        return piece
-    return Piece("link", piece.text, "#") if "\\|" in piece.text else Piece("code", piece.text.replace("|", "\\|"))
+    """A bar ends a cell even in code. Viewers disagree about one after a backslash, so that one is broken."""
+    return Piece("code", piece.text.replace("\\|", "\\¦").replace("|", "\\|")) if piece.kind == "code" else piece
 
 
-def _fence(info: str, content: str) -> str:
+def _language(info: str) -> str:
     name = info.strip().partition(" ")[0].lower()
-    ticks = "`" * max(markup.longest_ticks(content) + 1, 3)
-    lines = content.removesuffix("\n")
-    return f"{ticks}{name if HIGHLIGHTED.fullmatch(name) else ''}\n{lines}\n{ticks}"
+    return name if HIGHLIGHTED.fullmatch(name) else ""

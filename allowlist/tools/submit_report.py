@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from pydantic import BaseModel, Field
 
 from allowlist.desk import MOST_REJECTIONS, Desk
 from allowlist.evidence import doubts
-from allowlist.evidence.reading import Block, read
-from allowlist.evidence.writing import Writer, plain
+from allowlist.evidence.plain import plain
+from allowlist.evidence.reading import DEEPEST, Block, read
+from allowlist.evidence.writing import Writer
 from allowlist.notebook import Draft, Notebook
 from allowlist.pages.addresses import linkable
 from allowlist.tool import Refusal, Tool
@@ -38,11 +39,16 @@ async def submit_report(desk: Desk, arguments: Arguments) -> str:
     blocks = read(_without_title(arguments)[: LONGEST["report"]])
     names = _citations([*blocks, *read(arguments.summary[: LONGEST["summary"]])])
     draft = _draft(desk, arguments, blocks)
-    problems = [*_empty(draft), *_too_long(arguments), *_unknown(notebook, names), *_unfounded(notebook, draft)]
+    problems = [
+        *_empty(draft),
+        *_too_large(arguments, blocks),
+        *_unknown(notebook, names),
+        *_unfounded(notebook, draft),
+    ]
     if problems and not (notebook.rejections + 1 >= MOST_REJECTIONS and draft.cited):
         raise _send_back(desk, arguments, problems)
 
-    draft.findings.title = draft.findings.title or shorten(plain(desk.brief.question, desk.brief.speaks), 80)
+    draft.findings.title = draft.findings.title or shorten(one_line(plain(desk.brief.question, desk.brief.speaks)), 80)
     draft.unchecked_quotations, draft.unbacked_figures = doubts.find(desk, draft.findings, blocks)
     doubted = bool(draft.unchecked_quotations or draft.unbacked_figures)
     draft.final = not doubted or bool(problems) or notebook.draft is not None
@@ -75,7 +81,7 @@ def _draft(desk: Desk, arguments: Arguments, blocks: list[Block]) -> Draft:
         gaps=[gap for gap in gaps if gap],
     )
     quotes = desk.notebook.quotes
-    body = Writer(desk.brief.speaks, quotes, partial(linkable, desk)).blocks(blocks)
+    body = Writer(desk.brief.speaks, quotes, cache(partial(linkable, desk))).blocks(blocks)
     return Draft(findings=findings, body=body, cited=[name for name in _citations(blocks) if name in quotes])
 
 
@@ -84,7 +90,7 @@ def _empty(draft: Draft) -> Iterator[str]:
     return (f"The {part} is empty." for part, text in parts.items() if not text)
 
 
-def _too_long(arguments: Arguments) -> Iterator[str]:
+def _too_large(arguments: Arguments, blocks: list[Block]) -> Iterator[str]:
     gaps = arguments.gaps or []
     parts = arguments.model_dump() | {"gap": max(gaps, key=len, default="")}
     for part, most in LONGEST.items():
@@ -92,6 +98,8 @@ def _too_long(arguments: Arguments) -> Iterator[str]:
             yield f"A {part} may have {most:,} characters; yours has {len(parts[part]):,}. Shorten it."
     if len(gaps) > MOST_GAPS:
         yield f"Name at most {MOST_GAPS} gaps."
+    if any(block.token.level > DEEPEST + 2 for top in blocks for block in top.walk()):
+        yield f"Nest lists at most {DEEPEST // 2} deep."
 
 
 def _unknown(notebook: Notebook, names: list[str]) -> Iterator[str]:

@@ -1,0 +1,73 @@
+import pytest
+
+from allowlist.notebook import Notebook
+from allowlist.tool import Refusal
+
+PAGE = "A front is near. We don’t expect highs of 25.8 °C on Saturday. Winds stay light."
+
+
+def test_a_true_quote_gets_an_id_keeps_the_pages_wording_and_is_shown_in_its_sentence(agent):
+    agent.save(PAGE)
+    assert agent.check("don't expect highs") == "1. Q1 (S1): We don’t expect highs of 25.8 °C on Saturday."
+    quote = Notebook.open(agent.notebook.folder).quotes["Q1"]
+    assert quote.text == PAGE[quote.start : quote.end] == "don’t expect highs"
+    assert agent.events == [("quote", {"id": "Q1", "source": "S1", "text": "don’t expect highs"})]
+
+
+def test_the_same_passage_gets_its_old_id_and_may_gain_a_translation(agent):
+    agent.save(PAGE)
+    agent.check("Winds stay light", "A front is near")
+    assert agent.check("A front  is near", translation="前線が近い").startswith("1. Q2 ")
+    assert [quote.translation for quote in agent.notebook.quotes.values()] == [None, "前線が近い"]
+
+
+@pytest.mark.parametrize("quote", ["highs of 26.8 °C on Saturday", "HIGHS OF 25.8 °C", "expect lows of 25.8 °C"])
+def test_a_false_quote_is_refused_with_the_nearest_passage(agent, quote):
+    agent.save(PAGE)
+    with pytest.raises(Refusal, match=r'nearest passage there is: "We don’t expect highs of 25\.8 °C on Saturday\."'):
+        agent.check(quote)
+    assert agent.events == [("misquote", {"source": "S1", "text": quote})]
+    assert not agent.notebook.quotes
+
+
+def test_a_quote_from_another_source_is_refused(agent):
+    agent.save(PAGE)
+    agent.save("明日は晴れるでしょう。")
+    with pytest.raises(Refusal, match="Not found in S2, nor anything like it"):
+        agent.check("Winds stay light", source="S2")
+
+
+def test_one_good_quote_is_enough_for_an_answer_to_each(agent):
+    agent.save(PAGE)
+    answers = agent.check("light", "Winds stay light", "x" * 3000, "- - - - - - -").splitlines()
+    assert [answer[:12] for answer in answers] == ["1. Too short", "2. Q1 (S1): ", "3. Too long.", "4. Not found"]
+
+
+def test_an_unknown_source_is_answered_with_those_that_exist(agent):
+    agent.save(PAGE)
+    with pytest.raises(Refusal, match=r"no source S7\. Saved are S1\."):
+        agent.check("Winds stay light", source="s7")
+
+
+def test_a_table_row_comes_with_its_own_tables_heading_row(agent):
+    agent.save("| Old | Table |\n| a | b |\n\nForecast\n| City | High |\n| Oslo | 3 |\n| Nagoya | 21 |")
+    assert agent.check("Nagoya 21") == "1. Q1 (S1): | Nagoya | 21 |\n   Heading row: | City | High |"
+
+
+def test_a_quote_from_a_pdf_names_its_page(agent):
+    agent.save("Cover\fContents\fRain is due.")
+    assert "Q1 (S1, page 3)" in agent.check("Rain is due")
+
+
+def test_the_agent_is_told_when_a_passage_occurs_more_than_once(agent):
+    agent.save("Monday: chance of rain. Tuesday: chance of rain.")
+    assert "more than once" in agent.check("chance of rain")
+    assert "more than once" not in agent.check("Tuesday: chance of rain")
+
+
+def test_an_answer_stays_small_and_says_where_to_go_on(agent):
+    passages = [f"passage number {number} here" for number in range(100)]
+    agent.save(" and so on".join(f" {passage}" + " word" * 100 for passage in passages))
+    answer = agent.check(*passages)
+    assert len(answer) < 25_000
+    assert answer.endswith(f"from number {len(agent.notebook.quotes) + 1} on again.")

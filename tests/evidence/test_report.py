@@ -1,0 +1,73 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from records import report
+
+VIEWER = MarkdownIt("commonmark").enable("table")
+
+
+def test_a_report_reads_from_the_answer_down_to_the_evidence(agent):
+    agent.save("A front nears. Expect rain on Sunday, then sun.", title="Outlook", date="2026-05-13")
+    agent.save("Nothing of use.", title="Blog")
+    agent.check("rain on Sunday")
+    agent.submit("Wet, 40 mm [Q1].", enough=False, gaps=["The wind."])
+    text = agent.publish()
+    in_order = [
+        *("# Rain", "Will it rain?", "It will rain.", "Partly answered", "- The wind.", "Wet, 40 mm[^Q1].", "“40 mm”"),
+        *("[Outlook](https://weather.example/s1)", "dated 2026-05-13", "[Blog]", "not cited", "not that they are true"),
+        "[^Q1]: Expect **rain on Sunday**, then sun. — [Outlook](https://weather.example/s1#:~:text=rain%20on%20Sunday)"
+        " · [saved copy](sources/S1.txt)",
+    ]
+    places = [text.index(part) for part in in_order]
+    assert places == sorted(places)
+
+
+def test_digs_own_words_follow_the_jobs_language(japanese_agent):
+    japanese_agent.save("Cover\f\n| City | High |\n| Nagoya | 21 |")
+    japanese_agent.check("Nagoya 21", translation="名古屋 21")
+    japanese_agent.submit("暖かい[Q1]。")
+    text = japanese_agent.publish()
+    for part in ("## 要約", "## 出典", "#page=2) · 2 ページ", r"表の見出し：「City \| High」", "訳：「名古屋 21」"):
+        assert part in text
+
+
+def test_a_quote_beside_japanese_punctuation_still_renders_in_bold(japanese_agent):
+    japanese_agent.save("明日は「警報級の\n大雨のおそれ」となります。")
+    japanese_agent.check("「警報級の大雨のおそれ」")
+    japanese_agent.submit("雨[Q1]。")
+    assert "明日は「<strong>警報級の大雨のおそれ</strong>」となります。" in VIEWER.render(japanese_agent.publish())
+
+
+@pytest.mark.parametrize(
+    ("passage", "fragment"),
+    [
+        ("A well-known fact, & more", "A%20well%2Dknown%20fact%2C%20%26%20more"),
+        ("a b c d e f g h i j k l", "a%20b%20c%20d%20e,h%20i%20j%20k%20l"),
+        ("Prices\n\nThey rose", "Prices,They%20rose"),
+        ("| Nagoya | 9 | 21 |", "Nagoya,21"),
+    ],
+)
+def test_the_link_to_the_live_page_points_at_the_quote(agent, passage, fragment):
+    agent.cite(passage)
+    agent.submit("So [Q1].")
+    assert f"(https://weather.example/s1#:~:text={fragment})" in agent.publish()
+
+
+def test_a_report_without_citations_says_that_nothing_was_checked(agent):
+    agent.save("Nothing of use.")
+    agent.submit("The pages do not say.", enough=False)
+    assert "Dig checked none of it" in agent.publish()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_report_splits_at_digs_line_and_not_at_a_copy_in_the_agents_code(agent, line_end):
+    agent.cite("Rain is due on Sunday.")
+    agent.submit(f"```\n{report.CLOSING}\n```\n\nWet [Q1].")
+    text = agent.publish().replace("\n", line_end)
+    above, closing = report.split(text)
+    assert above.rstrip().endswith("Wet[^Q1].")
+    assert above + closing == text
+
+
+def test_a_note_without_digs_line_is_all_first_part():
+    assert report.split("# My notes\n") == ("# My notes\n", "")

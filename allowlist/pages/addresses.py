@@ -18,6 +18,8 @@ from allowlist.tool import Refusal
 from records.fence import fence
 from records.manifest import Source
 
+SHORTEST_ECHO = 8  # letters
+
 
 @dataclass(frozen=True)
 class Address:
@@ -84,8 +86,10 @@ def _given(desk: Desk, host: str) -> Iterator[Address]:
     for source in notebook.sources.values():
         for url in _on(host, [source.url]):
             # Nothing records whether the parent job's agent composed an address, so assume that it did if it could.
-            doubtful = source.id in notebook.inherited and url.is_under(hosts.open_hosts)
-            yield Address(url, composed=doubtful or notebook.guide(source).composed is not None)
+            is_open = url.is_under(hosts.open_hosts)
+            composed = notebook.guide(source).composed is not None or (is_open and source.id in notebook.inherited)
+            if is_open or not composed:
+                yield Address(url, composed)
     for source in notebook.sources.values():
         guide = notebook.guide(source)
         for here in parsed([source.url]):
@@ -105,18 +109,22 @@ def _gives(hosts: Hosts, here: Url, guide: Guide, link: Url) -> bool:
         return True
     # The page may repeat what the agent put into its address, as a search page does.
     has_query = "?" in guide.composed or "?" in here.target
-    return not (has_query or link.is_under(hosts.open_hosts) or _mentions(guide.composed, link.host))
+    return not (has_query or link.is_under(hosts.open_hosts) or _echoes(guide.composed, link))
 
 
 def _intrudes(hosts: Hosts, here: Url, there: Url) -> bool:
     return is_private(hosts, there) and not (there.site == here.site and is_private(hosts, here))
 
 
-def _mentions(composed: str, host: str) -> bool:
-    names = [host]
+def _echoes(composed: str, link: Url) -> bool:
+    """Whether the link's host, or a long word in its path, may have come from the composed address."""
+    names = [link.host]
     with suppress(UnicodeError):
-        names.append(host.encode().decode("idna"))
-    return any(_letters(name) in _letters(composed) for name in names)
+        names.append(link.host.encode().decode("idna"))
+    segments = [it for it in map(_letters, composed.split("/")[3:]) if len(it) >= SHORTEST_ECHO]
+    return any(_letters(it) in _letters(composed) for it in names) or any(
+        it in _letters(link.target) for it in segments
+    )
 
 
 def _letters(text: str) -> str:

@@ -12,9 +12,10 @@ HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\]")
 KEPT_AS_WRITTEN = "!$%&'()*+,/:;=?@[]|~"
 
 REST = r"[^\s<>\"`\\\x00-\x1f“”‘’、。，「」『』【】〈〉《》（）＜＞！？]"
-WRITTEN = re.compile(rf"https?://(?:(?!\]\(|[,;|]https?://){REST}){{1,{LONGEST}}}", re.IGNORECASE)
+WRITTEN = re.compile(rf"https?://(?:(?!\]\(|[,;|\x80-\uffff]https?://){REST}){{1,{LONGEST}}}", re.IGNORECASE)
+NAME = r"(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}"
 BARE = re.compile(
-    rf"(?<![\w@./:-])(?:[a-z0-9-]{{1,63}}\.){{1,8}}[a-z]{{2,24}}(?![\w@-])(?::\d+)?(?:/{REST}{{0,{LONGEST}}})?",
+    rf"(?<![\w@./-])(?:{NAME}|(?:\d{{1,3}}\.){{3}}\d{{1,3}})(?![\w@-]|\.\w)(?::\d+)?(?:/{REST}{{0,{LONGEST}}})?",
     re.IGNORECASE | re.ASCII,
 )
 # Japanese prose follows an address without a space, whereas a Japanese part of one follows a delimiter.

@@ -1,21 +1,18 @@
 """Requests to the web, one hop at a time, each to an address that is checked as the connection is made."""
 
 import asyncio
-import errno
-import socket
-import ssl
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from http.client import responses
 from ipaddress import ip_network
 
 import httpx
-from ssrfguard import BlockedAddressError, BlockedURLError, Policy, Resolver
+from ssrfguard import BlockedAddressError, BlockedURLError, Policy
 from ssrfguard.httpx import AsyncSafeTransport
 
-from allowlist.pages.page import MOST_BYTES, TOO_LARGE, UNKNOWN_TYPE, Download, Moved, Offline, Unreadable
+from allowlist.pages.failures import explain
+from allowlist.pages.page import MOST_BYTES, TOO_LARGE, UNKNOWN_TYPE, Download, Moved, Unreadable
 from allowlist.pages.urls import Url
 
 SECONDS = 30
@@ -28,7 +25,6 @@ HEADERS = {
 }
 PUBLIC = Policy(allowed_ports=frozenset({80, 443, 8080, 8443}))
 ANYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
-NO_NETWORK = (errno.ENETUNREACH, errno.ENETDOWN)
 
 KEPT_OUT = "The site keeps out programs or wants a login. Do not try it again; use another source."
 MISSING = "The page is not there. Search for its new address, or use another source."
@@ -50,10 +46,9 @@ class Visit:
 class Web:
     """Uses bare transports: a client would add proxies from the environment, a lasting cookie jar and inflation."""
 
-    def __init__(self, seconds: float = SECONDS, resolver: Resolver | None = None) -> None:
+    def __init__(self, seconds: float = SECONDS) -> None:
         self.seconds = seconds
         self.tls = httpx.create_ssl_context()
-        self._resolver = resolver
         self._transports: dict[int | None, AsyncSafeTransport] = {}
         self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(CONNECTIONS_PER_HOST))
 
@@ -74,7 +69,7 @@ class Web:
                     "It is not a public address on a usual web port, and the owner has not listed it in private_hosts."
                 ) from None
             except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-                raise explain(error) from None
+                raise await explain(error, url) from None
             finally:
                 visit.seconds_left = deadline - clock()
 
@@ -87,28 +82,8 @@ class Web:
             policy = PUBLIC
             if private_port:
                 policy = Policy(allowed_networks=ANYWHERE, allowed_ports=frozenset({private_port}))
-            self._transports[private_port] = AsyncSafeTransport(policy=policy, verify=self.tls, resolver=self._resolver)
+            self._transports[private_port] = AsyncSafeTransport(policy=policy, verify=self.tls)
         return self._transports[private_port]
-
-
-def explain(error: BaseException) -> Unreadable:
-    causes = list(_causes(error))
-    if lookup := next((it for it in causes if isinstance(it, socket.gaierror)), None):
-        return Offline() if lookup.errno == socket.EAI_AGAIN else Unreadable("Its host name does not exist.")
-    # If another of the host's addresses timed out, the unreachable one only shows that there is no IPv6 here.
-    if any(isinstance(it, OSError) and it.errno in NO_NETWORK for it in causes) and "timed out" not in str(error):
-        return Offline()
-    if any(isinstance(it, ssl.SSLCertVerificationError) for it in causes):
-        return Unreadable("Its TLS certificate is not valid.")
-    if isinstance(error, httpx.ConnectError):
-        return Unreadable("No connection could be made to its host.")
-    return Unreadable("Its server broke off or did not answer properly.")
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__ or error.__context__
 
 
 async def _request(transport: AsyncSafeTransport, url: Url, cookies: httpx.Cookies) -> Download | Moved:

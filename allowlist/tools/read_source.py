@@ -18,6 +18,7 @@ from records.fence import fence
 PASSAGES = 8  # in one answer
 LINKS = 10
 ROOM_FOR_LINKS = 4500  # characters
+COMPOSED = " You composed this address with a query, so only its links to open hosts can be followed."
 
 
 class Arguments(BaseModel):
@@ -51,10 +52,11 @@ def _matches(hosts: Hosts, view: View, words: str, page: int) -> str:
     spans = list(finding.passages(view.text))
     found = [spans[index] for index in finding.best([view.text[start:end] for start, end in spans], words)]
     links = list(_links(hosts, view, words))
+    note = COMPOSED if "?" in (view.guide.composed or "") else ""
     if not found and not links:
         return (
             f"Nothing in {name} holds those words. Try fewer or other words, in the source's own language, "
-            f"or read it by `page` (1 to {len(view.pages)})."
+            f"or read it by `page` (1 to {len(view.pages)}).{note}"
         )
     pages = max(-(-len(found) // PASSAGES), -(-len(links) // LINKS))
     if page > pages:
@@ -63,7 +65,7 @@ def _matches(hosts: Hosts, view: View, words: str, page: int) -> str:
     if listed := "\n".join(_fitting(links[(page - 1) * LINKS : page * LINKS])):
         shown.append(f"Links:\n{listed}")
     more = f" These are the best; `page` {page + 1} with the same `find` has more." if page < pages else ""
-    return f"{name} matches: passages {len(found)}, links {len(links)}.{more}\n" + fence("\n\n".join(shown))
+    return f"{name} matches: passages {len(found)}, links {len(links)}.{more}{note}\n" + fence("\n\n".join(shown))
 
 
 def _passages(view: View, spans: list[tuple[int, int]]) -> Iterator[str]:

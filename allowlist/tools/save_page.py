@@ -62,7 +62,7 @@ async def _read(desk: Desk, address: Address) -> tuple[Url, Page]:
     try:
         return await reader_of(desk).read(desk.allowlist.pages, address)
     except Unreadable as error:
-        desk.offline = desk.offline or isinstance(error, Offline)
+        desk.offline |= isinstance(error, Offline)
         desk.log("dropped", url=str(address.url), why=error.why)
         raise Refusal(f"Not saved. {error.why} {error.advice}") from None
 

@@ -57,7 +57,8 @@ async def _ask(desk: Desk, parameters: dict[str, str]) -> Results:
     web = await reader_of(desk).web()
     import httpx  # loaded by now, and too slow to load when the attempt starts
 
-    from allowlist.pages.web import USER_AGENT, explain
+    from allowlist.pages.failures import explain
+    from allowlist.pages.web import USER_AGENT
 
     address = f"{(desk.searxng_url or '').rstrip('/').removesuffix('/search')}/search"
     try:
@@ -66,7 +67,9 @@ async def _ask(desk: Desk, parameters: dict[str, str]) -> Results:
                 address, params=parameters | {"format": "json"}, headers={"User-Agent": USER_AGENT}
             )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        desk.offline = desk.offline or isinstance(explain(error), Offline)
+        for url in parsed([address]):
+            if isinstance(await explain(error, url), Offline):
+                desk.offline = True
         raise Refusal(f"The search failed: SearXNG (DIG_SEARXNG_URL) could not be reached. {INSTEAD}") from None
     return _results(response.status_code, response.content)
 

@@ -1,16 +1,20 @@
 """HTML. The whole page is saved, since the agent cannot quote what was thrown away; only its start is chosen."""
 
 import re
+from contextlib import suppress
+from urllib.parse import urljoin
 
 import turbohtml
 from turbohtml import Document, Element
 from turbohtml.extract import DateExtraction, dates
 
 from allowlist.pages.formats import plain, unseen
+from allowlist.pages.formats.landmarks import Landmarks
 from allowlist.pages.formats.prose import Prose
 from allowlist.pages.page import Moved, Page, Unreadable
 
 SHORTEST_PAGE = 500  # below this, a page may be only a shell for a script or a redirect
+LINKS = 'a[href]:not([href^="#"]), area[href], frame[src], iframe[src], link[rel~=alternate][type][href]'
 APP_ROOT = "#root:empty, #app:empty, #__next:empty, #__nuxt:empty, app-root"
 WANTS_SCRIPTS = re.compile(
     r"(enable|turn on|requires?|without|needs?)\W.{0,30}(javascript|\bjs\b)"
@@ -18,6 +22,7 @@ WANTS_SCRIPTS = re.compile(
     r"|^\W*(loading|please wait|just a moment|checking your browser.*|読み込み中(です)?)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
+SENTENCE = re.compile(r"[^\n©]{30}[.!?]|[^\n]{8}。|\n\| ")
 STATED = DateExtraction(original=True, extensive_search=False)
 
 
@@ -25,14 +30,13 @@ def read(markup: str, url: str) -> Page | Moved:
     document = turbohtml.parse(markup, positions=False)
     refresh = document.meta_refresh(url)
     has_scripts = document.select_one("script") is not None
-    is_app = document.select_one(APP_ROOT) is not None
     fallback = " ".join(it.text for it in document.select("noscript"))
+    is_app = bool(document.select_one(APP_ROOT) or WANTS_SCRIPTS.search(fallback))
     page = _page(document, url)
     if len(page.text) < SHORTEST_PAGE:
         if refresh and refresh[0] <= 10 and refresh[1] != url:
             return Moved(refresh[1])
-        is_bare = len(page.text.replace(page.title, "")) < 20 and (is_app or WANTS_SCRIPTS.search(fallback))
-        if WANTS_SCRIPTS.search(page.text) if has_scripts and page.text and not is_bare else has_scripts:
+        if has_scripts and _is_shell(page, is_app):
             raise Unreadable(
                 "It is empty without JavaScript, which Dig does not run.",
                 "Look for the same content as a plain page, a PDF, a feed or JSON, or use another source.",
@@ -49,17 +53,23 @@ def read_whole(markup: str, url: str) -> Page:
     return page
 
 
+def _is_shell(page: Page, is_app: bool) -> bool:
+    """A short page may be a real one, so this takes a sign besides its length."""
+    words = "\n".join(block for block in page.text.split("\n\n") if not WANTS_SCRIPTS.search(block))
+    has_sign = is_app or bool(WANTS_SCRIPTS.search(page.text))
+    return not page.text or (has_sign and not SENTENCE.search(words))
+
+
 def _page(document: Document, url: str) -> Page:
     links = _links(document, url)
     title = _title(document)
     unseen.remove(document)
-    content = document.main_content()
-    openings = document.select("main, [role=main], h1")
-    prose = Prose({content, *openings} if content else set(openings))
+    landmarks = Landmarks.of(document)
+    prose = Prose(landmarks.elements)
     prose.write(document.select_one("body") or Element("body"))
     text = prose.text
     title = title or next((words for _, words in prose.headings), "")
-    return Page(text, title, start=_start(prose, content, openings), headings=prose.headings, links=links)
+    return Page(text, title, start=landmarks.start(prose), headings=prose.headings, links=links)
 
 
 def _title(document: Document) -> str:
@@ -70,9 +80,12 @@ def _title(document: Document) -> str:
 
 def _links(document: Document, url: str) -> list[tuple[str, str]]:
     """Taken before the menus go, since they are how a site is explored."""
-    document.resolve_links(document.base_url(url))
-    elements = document.select("a[href], area[href], frame[src], iframe[src], link[rel~=alternate][type][href]")
-    return [(it.attr("href") or it.attr("src") or "", _label(it)) for it in elements]
+    base, links = document.base_url(url), []
+    for link in document.select(LINKS):
+        target = (link.attr("href") or link.attr("src") or "").strip()
+        with suppress(ValueError):
+            links.append((target if target.startswith("https://") else urljoin(base, target), _label(link)))
+    return links
 
 
 def _label(link: Element) -> str:
@@ -80,16 +93,6 @@ def _label(link: Element) -> str:
         return words
     image = link.select_one("img")
     return (image.attr("alt") if image else None) or ""
-
-
-def _start(prose: Prose, content: Element | None, openings: list[Element]) -> int:
-    """Where the densest text begins, or an earlier headline if what lies between them is not a menu."""
-    marked = [prose.places[it] for it in openings if it in prose.places]
-    if content not in prose.places:
-        return marked[0][0] if marked else 0
-    start, linked = prose.places[content]
-    earlier = [at for at, links in marked if at < start and (start - at < 600 or linked - links < (start - at) / 3)]
-    return min(earlier, default=start)
 
 
 def _with_title(page: Page) -> Page:

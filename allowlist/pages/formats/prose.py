@@ -6,7 +6,7 @@ from collections.abc import Collection
 from turbohtml import Element, Text
 
 from allowlist.pages.formats import plain, tables
-from allowlist.pages.formats.scripts import lowered, raised
+from allowlist.pages.formats.scripts import formula, lowered, raised
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 BLOCKS = HEADINGS | {
@@ -15,6 +15,7 @@ BLOCKS = HEADINGS | {
     *("menu", "nav", "noscript", "ol", "p", "section", "summary", "table", "td", "textarea", "th", "tr", "ul"),
 }
 SET_APART = frozenset(["button", "label", "input"])
+SHORTEST_PARAGRAPH = 60
 SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 BREAK = "\0"  # stands for <br> until white space is folded; the parser lets no such character through
 
@@ -26,8 +27,11 @@ class Prose:
         self.headings: list[tuple[int, str]] = []
         self.linked = 0  # characters within links so far
         self.places: dict[Element, tuple[int, int]] = {}  # `length` and `linked` where each landmark begins
+        self.paragraph: tuple[int, int] | None = None  # likewise, for the first block that reads as running text
+        self._linked_before = 0
         self._landmarks = landmarks
         self._in_cell = in_cell
+        self._captions: dict[Element, str] = {}  # words that may already say what a picture shows
         self._run: list[str] = []
         self._number = ""  # of the list item that is about to begin
 
@@ -63,6 +67,10 @@ class Prose:
 
     def _add(self, block: str) -> None:
         if block:
+            unlinked = len(block) - (self.linked - self._linked_before)
+            if not self.paragraph and unlinked > max(SHORTEST_PARAGRAPH, len(block) / 2):
+                self.paragraph = self.length, self._linked_before
+            self._linked_before = self.linked
             self.blocks.append(self._number + block)
             self.length += len(self.blocks[-1]) + 2
             self._number = ""
@@ -96,7 +104,11 @@ class Prose:
         self._run.append(BREAK)
 
     def _image(self, element: Element) -> None:
-        if label := element.attr("alt"):
+        label = (element.attr("alt") or "").strip()
+        holder = element.closest("a, td, th, li, figure")
+        if holder and holder not in self._captions:
+            self._captions[holder] = holder.text[:1000]
+        if label and not (holder and label in self._captions[holder]):
             self._run.append(f" {label} ")
 
     def _script(self, element: Element) -> None:
@@ -107,8 +119,7 @@ class Prose:
 
     def _formula(self, element: Element) -> None:
         tex = element.select_one("annotation")
-        tokens = (token.text for token in element.select("mi, mn, mo, mtext"))
-        self._run.append(element.attr("alttext") or (tex.text if tex else " ".join(tokens)))
+        self._run.append(element.attr("alttext") or (tex.text if tex else formula(element)))
 
     def _code(self, element: Element) -> None:
         self._end_block()

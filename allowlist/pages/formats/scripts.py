@@ -2,9 +2,12 @@
 
 import re
 
+from turbohtml import Element
+
 SIGNS = "0123456789+-−–=()"
 SUPERSCRIPTS = str.maketrans(f"{SIGNS}n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
 SUBSCRIPTS = str.maketrans(SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
+JOINERS = {"msup": "^", "msub": "_", "mfrac": "/"}
 # Ordinal endings, footnote marks and trade marks read rightly on the line.
 HARMLESS = re.compile(r"st|nd|rd|th|er?|re|ème|TM|\[.*\]|[*※†注].*|\W*")
 
@@ -19,6 +22,16 @@ def lowered(text: str) -> str:
     if set(text) <= set(SIGNS):
         return text.translate(SUBSCRIPTS)
     return f"_{_grouped(text)}" if text[0].isdigit() else text
+
+
+def formula(element: Element) -> str:
+    """MathML on one line."""
+    parts = [formula(child) for child in element.children if isinstance(child, Element)]
+    if not parts:
+        return element.text.strip()
+    if element.tag in JOINERS:
+        return JOINERS[element.tag].join(part if part.isalnum() else f"({part})" for part in parts)
+    return f"√({' '.join(parts)})" if element.tag == "msqrt" else " ".join(parts)
 
 
 def _grouped(text: str) -> str:

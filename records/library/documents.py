@@ -1,0 +1,99 @@
+"""Finds the reports and notes in the shared folder, and reads them as they are now."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from records import files, folders, report, share
+from records.events import Event
+from records.manifest import MANIFEST, REPORT, TRACE, Manifest, sha256
+
+LARGEST_BYTES = 10_000_000
+FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+FOOTNOTE_LINKS = re.compile(r"(?m) — \[.*$")
+MARKUP = re.compile(r"(?m)\]\([^()\s]*\)|\[\^\w+\]:?|^[#>]+ |^[-*] |^[-|: ]+$|\\(?=\W)|[`*\[|]")
+
+
+@dataclass(frozen=True)
+class Document:
+    """A report, or without a manifest a note of the user's own."""
+
+    path: str  # within the shared folder
+    markdown: str
+    manifest: Manifest | None
+    at: datetime
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)  # noqa: PTH120
+
+    @property
+    def edited(self) -> bool:
+        return self.manifest is not None and sha256(self.markdown) != self.manifest.report_sha256
+
+    @property
+    def title(self) -> str:
+        heading = re.search(r"(?m)^# (.+)", self.markdown)
+        return plain(heading[1])[:200] if heading else shown(Path(self.path).stem)
+
+    @property
+    def text(self) -> str:
+        """What a search looks in: the words and the quotes, without those of Dig's that stand in every report."""
+        above, closing = report.split(FRONT_MATTER.sub("", self.markdown))
+        rest = [line for line in closing.splitlines()[1:] if self.edited or line.startswith("[^")]
+        return plain(above + FOOTNOTE_LINKS.sub("", "\n".join(rest)))
+
+
+@dataclass
+class Listing:
+    versions: dict[str, str] = field(default_factory=dict)  # each document's path, and what changes when it does
+    folders: set[str] = field(default_factory=set)
+
+
+def listing(root: Path) -> Listing:
+    found, ahead = Listing(), [""]
+    while ahead:
+        folder = ahead.pop()
+        with suppress(OSError):  # it may have been moved this moment, or be closed to Dig
+            entries = {entry.name: entry for entry in share.entries(f"{root}/{folder}")}
+            found.folders.add(f"{root}/{folder}")
+            passed = {"" if folder else share.INBOX, "sources" if MANIFEST in entries else ""}
+            beside = _version(entries[MANIFEST]) if MANIFEST in entries else ""
+            for name, entry in entries.items():
+                if entry.is_dir() and name not in passed:
+                    ahead.append(f"{folder}{name}/")
+                elif name.lower().endswith((".md", ".markdown")):
+                    found.versions[folder + name] = f"{_version(entry)} {beside}"
+    return found
+
+
+def load(root: Path, path: str) -> Document:
+    """Raise OSError if it is gone, too large, or not the user's to read through Dig."""
+    markdown = files.decode(share.read(root, path, LARGEST_BYTES), "replace").replace("\r\n", "\n")
+    manifest = folders.manifest(root, str(Path(path).parent)) if Path(path).name == REPORT else None
+    if manifest:
+        return Document(path, markdown, manifest, manifest.job.finished_at or manifest.job.created_at)
+    return Document(path, markdown, None, datetime.fromtimestamp((root / path).stat().st_mtime, UTC))
+
+
+def timeline(root: Path, folder: str) -> Iterator[Event]:
+    with suppress(OSError, ValueError):
+        yield from map(Event.model_validate_json, share.read(root, Path(folder, TRACE)).splitlines())
+
+
+def plain(markdown: str) -> str:
+    return " ".join(MARKUP.sub("", markdown).split())
+
+
+def shown(name: str) -> str:
+    """A file's name as text. Its bytes need not be UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _version(entry: os.DirEntry[str]) -> str:
+    status = entry.stat()
+    return f"{status.st_mtime_ns}:{status.st_size}"

@@ -1,0 +1,167 @@
+"""Keeps the index true to the shared folder, and answers from it."""
+
+import os
+import sqlite3
+import threading
+import time
+import unicodedata
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+from records import jobs, share
+from records.database import Database
+from records.library import documents, terms
+from records.library.documents import Document
+from records.library.index import Index
+from records.manifest import REPORT
+from records.problems import Conflict, Gone, NotFound, Unavailable
+from records.settings import Settings
+
+CHEAP_SECONDS = 0.01
+STALE_SECONDS = 60
+BATCH = 100
+ALIKE = 0.6
+
+
+class Hit(BaseModel):
+    id: str = Field(description="What read_report takes: the job's id, or a name for one of the user's own files.")
+    job: str | None
+    title: str
+    folder: str
+    snippet: str
+    at: AwareDatetime
+    checked: bool = Field(description="False for the user's own notes, whose quotes Dig never checked.")
+    edited: bool = Field(description="Whether the user changed the report after Dig checked it.")
+
+
+class Library:
+    def __init__(self, settings: Settings, db: Database) -> None:
+        self.root, self.db, self.index = settings.output_dir, db, Index(settings.state_dir)
+        self.refreshing = threading.RLock()
+        self.listed_at, self.listing_seconds = float("-inf"), 0.0
+        self.knows_jobs = False
+
+    def search(self, query: str, limit: int, offset: int = 0) -> list[Hit]:
+        """The best matches or, with no query, the newest."""
+        self._freshen()
+        if not query.strip():
+            return [self._hit(row, row["summary"]) for row in self.index.newest(limit, offset)]
+        words = terms.words(query)
+        rows = self.index.search(words, limit, offset) if words else []
+        return [self._hit(row, _snippet(row, words)) for row in rows]
+
+    def alike(self, question: str) -> list[Hit]:
+        """Earlier reports that look like the same question."""
+        self._freshen()
+        gist = terms.gist(question)
+        rows = self.index.sharing(gist) if gist else []
+        alike = [row for row in rows if _likeness(gist, terms.gist(row["question"])) >= ALIKE]
+        return [self._hit(row, row["summary"]) for row in alike[:3]]
+
+    def read(self, name: str) -> Document:
+        """A job's report or a note, from the disk, wherever the user has moved it."""
+        job = self.db.row("SELECT * FROM jobs WHERE id = ?", name)
+        if job and job["state"] != "done":
+            raise Conflict(f"Job {name} is {job['state']}, so it has no report. {job['detail'] or ''}".strip())
+        if document := self._first(name, [f"{job['folder']}/{REPORT}"] if job else self.index.paths(name)):
+            return document
+        if not share.is_mounted(self.root):
+            raise Unavailable("The shared folder is empty or missing, as if not mounted. Mount it and ask again.")
+        self.refresh()
+        if document := self._first(name, self.index.paths(name)):
+            return document
+        if job:
+            raise Gone(f"The report of job {name} is no longer in the shared folder. Restore it, or ask again.")
+        raise NotFound("No job or note has that id. Search the reports to find the right one.")
+
+    def refresh(self) -> set[str]:
+        """Read what has changed, and no more. Return the folders in which a change would matter."""
+        with self.refreshing:
+            if not share.is_mounted(self.root):
+                return set()
+            began = time.thread_time()
+            listing, known = documents.listing(self.root), self.index.versions()
+            self.listed_at, self.listing_seconds = time.monotonic(), time.thread_time() - began
+            changed = [path for path in known | listing.versions if known.get(path) != listing.versions.get(path)]
+            for start in range(0, len(changed), BATCH):
+                self._reindex({path: listing.versions.get(path) for path in changed[start : start + BATCH]})
+            if changed or not self.knows_jobs:
+                self._reconcile_jobs()
+            return listing.folders
+
+    def _freshen(self) -> None:
+        """A watcher reports most changes, but not those made to a network mount from elsewhere."""
+        if self.listing_seconds < CHEAP_SECONDS:
+            if self.refreshing.acquire(timeout=2):  # a first reading of thousands is not waited for
+                try:
+                    self.refresh()
+                finally:
+                    self.refreshing.release()
+        elif time.monotonic() - self.listed_at > STALE_SECONDS:
+            self.listed_at = time.monotonic()
+            threading.Timer(0.5, self.refresh).start()
+
+    def _reindex(self, versions: dict[str, str | None]) -> None:
+        with self.index.db.transaction():
+            for path, version in versions.items():
+                self.index.remove(path)
+                with suppress(OSError):
+                    if version:
+                        self.index.put(documents.load(self.root, path), version)
+
+    def _reconcile_jobs(self) -> None:
+        """Follow folders that were moved, and take in the jobs of a database that was lost."""
+        recorded = {row["id"]: row for row in self.db.rows("SELECT id, state, folder FROM jobs")}
+        found = [(job_id, documents.shown(str(Path(path).parent)), path) for job_id, path in self.index.jobs()]
+        in_place = {
+            job_id for job_id, folder, _ in found if job_id in recorded and recorded[job_id]["folder"] == folder
+        }
+        astray = [entry for entry in found if entry[0] not in in_place]
+        for start in range(0, len(astray), BATCH):
+            with self.db.transaction():
+                for job_id, folder, path in astray[start : start + BATCH]:
+                    if job_id not in recorded:
+                        self._restore(path)
+                    self.db.run("UPDATE jobs SET folder = ? WHERE id = ? AND state = 'done'", folder, job_id)
+        self.knows_jobs = True
+
+    def _restore(self, path: str) -> None:
+        with suppress(OSError):
+            if manifest := (document := documents.load(self.root, path)).manifest:
+                jobs.restore(self.db, manifest.job, list(documents.timeline(self.root, document.folder)))
+
+    def _first(self, name: str, paths: list[str]) -> Document | None:
+        for path in paths:
+            with suppress(OSError):
+                document = documents.load(self.root, path)
+                if not document.manifest or document.manifest.job.id == name or name.startswith("file-"):
+                    return document
+        return None
+
+    def _hit(self, row: sqlite3.Row, snippet: str) -> Hit:
+        folder = documents.shown(os.path.dirname(os.fsdecode(row["path"])))  # noqa: PTH120
+        is_original = row["job"] and self.db.value("SELECT folder FROM jobs WHERE id = ?", row["job"]) in (folder, None)
+        return Hit(
+            **{name: row[name] for name in ("job", "title", "at", "edited")},
+            id=row["job"] if is_original else row["name"],
+            folder=folder,
+            snippet=snippet[:300],
+            checked=row["job"] is not None,
+        )
+
+
+def _snippet(row: sqlite3.Row, words: list[str]) -> str:
+    """The summary if it holds one of the words, or else the text around the first that is found."""
+    for text in (row["summary"], row["text"]):
+        shown = unicodedata.normalize("NFKC", text)
+        folded = shown.lower()
+        if places := [at for word in words if (at := folded.find(word)) >= 0]:
+            start = max(0, min(places) - 50)
+            return f"{'…' * (start > 0)}{shown[start : start + 200]}{'…' * (start + 200 < len(shown))}"
+    return str(row["summary"])
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other))

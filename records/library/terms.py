@@ -1,0 +1,60 @@
+"""The terms that the index holds for a text, and those that a query looks for.
+
+SQLite's own tokenizers find nothing for a two-character word such as 天気, so unspaced scripts are indexed as pairs.
+"""
+
+import operator
+import re
+import unicodedata
+
+UNSPACED = "々〆ぁ-ゟァ-ヺー-ヿ㐀-鿿가-힯\U00020000-\U0003ffff"
+WORD = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)([+#]{{1,2}})?")
+PARTICLE = re.compile(r"(?<=[^\sぁ-ゖ])(?:について|とは|から|まで|での|への|[のはがをにでとへやも])(?![ぁ-ゖ])")
+SMALL_WORD = re.compile(r"an?|about|and|are|at|be|do|does|for|how|i|in|is|it|my|of|on|or|should|the|to|what|which|with")
+MOST_WORDS = 32
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def terms(text: str) -> list[str]:
+    found: list[str] = []
+    for unspaced, word, signs in WORD.findall(fold(text)):
+        if unspaced:
+            found += [*_pairs(unspaced), unspaced[-1]]  # so that each character begins a term
+        else:
+            found += [word, word + signs] if signs else [word]  # DS923 finds DS923+, and C++ does not find C
+    return found
+
+
+def words(query: str) -> list[str]:
+    """What a query asks for, without the grammar between its words."""
+    every = re.findall(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+", PARTICLE.sub(" ", fold(query)))
+    every = [word.strip("?!.,:;\"'()[]「」、。") for word in every if WORD.search(word)]
+    return ([word for word in every if not SMALL_WORD.fullmatch(word)] or every)[:MOST_WORDS]
+
+
+def match(query_words: list[str]) -> str:
+    """An FTS5 query for all of the words. Terms hold no quotation mark, so none can be read as syntax."""
+    return " AND ".join(map(_phrase, query_words))
+
+
+def gist(question: str) -> set[str]:
+    """The terms by which two questions are alike."""
+    parts = (re.sub(r"[ぁ-ゖ]", " ", word).split() or [word] for word in words(question))
+    return {term for word in parts for part in word for term in (_pairs(part) if _is_unspaced(part) else terms(part))}
+
+
+def _phrase(word: str) -> str:
+    if _is_unspaced(word) and len(word) == 1:
+        return f'"{word}"*'
+    return f'"{" ".join(_pairs(word) if _is_unspaced(word) else terms(word))}"'
+
+
+def _is_unspaced(word: str) -> bool:
+    return re.match(f"[{UNSPACED}]", word) is not None
+
+
+def _pairs(run: str) -> list[str]:
+    return list(map(operator.add, run, run[1:]))

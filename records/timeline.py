@@ -1,0 +1,42 @@
+"""An event in a line of words, for the command line and the web pages."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from records.brief import Language
+from records.events import Event
+from records.fence import disarm
+from records.phrases import Phrases
+
+say = Phrases(__file__)
+
+
+def describe(event: Event, language: Language) -> str | None:
+    """None for an event that a person need not see. The line holds untrusted words, so show it as text."""
+    data = {name: _short(value) for name, value in event.data.items()}
+    key = f"state_{data['state']}" if event.kind == "state" else event.kind
+    if event.kind == "search":
+        data["n"] = len(event.data["hits"])
+    elif event.kind == "doubts":
+        data["n"] = len(event.data["quotations"]) + len(event.data["figures"])
+    elif event.kind == "read" and not data.get("find"):
+        key = "read_on"
+    elif event.kind == "refused" and str(data["why"]).startswith("No such tool"):
+        key = "no_such_tool"
+    return say(language, key, **data).strip() if key in say.table else None
+
+
+def usage(events: Iterable[Event]) -> Counter[str]:
+    """The model's turns, and the tokens that they read, read from the cache and wrote."""
+    total: Counter[str] = Counter()
+    for event in events:
+        if event.kind == "turn":
+            total.update(event.data | {"turns": 1})
+    return total
+
+
+def _short(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    line = " ".join(disarm(value).split())
+    return line if len(line) <= 200 else f"{line[:200]}…"

@@ -45,6 +45,7 @@ class Draft(BaseModel):
 class Notebook(BaseModel):
     sources: dict[str, Source] = {}
     inherited: list[str] = []  # the sources that a follow-up took from its parent; they cost no budget
+    earlier: str | None = None  # the parent's report, once a follow-up has taken over from it
     saved_as: dict[str, str] = {}  # each address that was saved in this job, and its source
     quotes: dict[str, Quote] = {}
     given: list[str] = []  # addresses from search hits

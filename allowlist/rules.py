@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from records import files
 from records.brief import Depth
 from records.problems import Problem, explain
 
@@ -78,7 +79,7 @@ def load(path: Path | None) -> Allowlist:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text("utf-8-sig"))
+    return tomllib.loads(files.decode(path.read_bytes()))
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 
 from allowlist.desk import Desk
 from records.problems import explain
@@ -16,6 +17,13 @@ class Refusal(Exception):
     """Changes nothing, gives the facts and says what to do next."""
 
 
+class Terse(GenerateJsonSchema):
+    """The schemas are sent with every request, so they leave out titles that only repeat names."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
 @dataclass(frozen=True)
 class Tool(Generic[Arguments]):
     name: str
@@ -23,6 +31,10 @@ class Tool(Generic[Arguments]):
     arguments: type[Arguments]
     run: Callable[[Desk, Arguments], Awaitable[str]]
     parallel: bool = False  # whether Claude Code may run several calls of one turn at once
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return self.arguments.model_json_schema(schema_generator=Terse)
 
     async def call(self, desk: Desk, given: dict[str, Any]) -> str:
         if desk.finished:

@@ -1,0 +1,61 @@
+"""Turns a job's notebook into its report folder, once."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from allowlist.notebook import Draft, Notebook
+from records import events, folders, jobs, report, share
+from records.attempts import Running, Wait
+from records.job import DoneReason, Job
+from records.manifest import MANIFEST, REPORT, TRACE, Manifest, sha256
+from records.settings import AttemptSettings
+
+
+def publish(settings: AttemptSettings, attempt: Running, notebook: Notebook) -> Job:
+    """Return the job as it is once done."""
+    assert notebook.draft
+    root = settings.output_dir
+    job = _done(attempt, notebook, notebook.draft)
+    contents = _contents(attempt, job, notebook, notebook.draft)
+    try:
+        share.ensure(attempt.db, root)
+        if attempt.row["sealed"] and (found := folders.find(root, job.id, job.folder)):
+            return job.model_copy(update={"folder": found[0]})  # an earlier attempt died just after its rename
+        _place(root, attempt, str(job.folder), contents)
+    except OSError as error:
+        raise Wait("disk", f"{root} (DIG_OUTPUT_DIR): {error.strerror}.") from None
+    return job
+
+
+def _place(root: Path, attempt: Running, name: str, contents: dict[str, str]) -> None:
+    with folders.staged(root, attempt.job_id, contents) as staging:
+        attempt.mark(sealed=True)  # a cancel has either come first, or now comes too late
+        try:
+            folder = folders.reveal(staging, name)
+        except OSError:
+            attempt.mark(sealed=not staging.exists())
+            raise
+    folders.read_back(folder, contents)
+
+
+def _done(attempt: Running, notebook: Notebook, draft: Draft) -> Job:
+    job, now = jobs.get(attempt.db, attempt.job_id), datetime.now(UTC)
+    reason: DoneReason = "enough" if draft.findings.enough else "limit" if notebook.budget_spent else "partial"
+    job.state, job.reason, job.finished_at, job.agent = "done", reason, now, draft.findings
+    job.folder = share.folder_name(now.astimezone().date(), job.question, job.id)
+    job.attempts[-1].ended_at, job.attempts[-1].outcome = now, reason
+    job.verified.sources, job.verified.quotes = len(notebook.sources), len(draft.cited)
+    job.verified.unchecked_quotations = draft.unchecked_quotations
+    job.verified.unbacked_figures = draft.unbacked_figures
+    return job
+
+
+def _contents(attempt: Running, job: Job, notebook: Notebook, draft: Draft) -> dict[str, str]:
+    sources, quotes = list(notebook.sources.values()), [notebook.quotes[cited] for cited in draft.cited]
+    markdown = report.render(job, draft.body, sources, quotes)
+    manifest = Manifest(job=job, sources=sources, quotes=quotes, report_sha256=sha256(markdown))
+    return {source.file: notebook.text(source) for source in sources} | {
+        REPORT: markdown,
+        MANIFEST: manifest.model_dump_json(indent=2) + "\n",
+        TRACE: "".join(event.model_dump_json() + "\n" for event in events.since(attempt.db, job.id)),
+    }

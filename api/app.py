@@ -1,0 +1,64 @@
+"""The HTTP application: REST at /v1, MCP at /mcp and the web pages at /."""
+
+import asyncio
+import importlib
+import sqlite3
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from api import rest
+from api.gate import Gate, refusal
+from api.service import Service
+from records.problems import Invalid, Problem, Unavailable, explain
+
+
+class Mcp:
+    """The MCP SDK takes a second to load and much memory, so it is loaded when it is first asked for."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        tools = await asyncio.to_thread(importlib.import_module, "api.mcp_tools")
+        await tools.serve(scope, receive, send)
+
+
+def create(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="Dig",
+        summary="Hand over a question; get a report whose quotes are checked, and a notice.",
+        version=version("dig-research"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys(
+            [Problem, RequestValidationError, ValidationError, sqlite3.OperationalError], _refuse
+        ),
+    )
+    app.add_middleware(Gate, service)
+    app.add_api_route("/healthz", _healthz, include_in_schema=False)
+    app.include_router(rest.router())
+    app.router.routes.append(Route("/mcp", Mcp(), methods=["POST"]))
+    return app
+
+
+async def _healthz() -> dict[str, str]:
+    return {"service": "dig", "status": "ok"}
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError | ValidationError):
+        return refusal(Invalid(explain(map(_as_sent, error.errors()))))
+    if isinstance(error, Problem):
+        return refusal(error)
+    return refusal(Unavailable(f"Dig's database cannot be used just now ({error}). Check the disk of DIG_STATE_DIR."))
+
+
+def _as_sent(error: Any) -> Any:
+    """Name the field as the client wrote it."""
+    if error["type"] == "json_invalid" or error["loc"] == ("body",):
+        return error | {"loc": ("body",), "msg": "Send a JSON object, in UTF-8, with Content-Type: application/json"}
+    return error | {"loc": error["loc"][1:] if error["loc"][0] in ("body", "query", "path", "header") else error["loc"]}

@@ -1,0 +1,81 @@
+"""What the server does unasked: it watches the inbox and the library, and empties the outbox."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import watchfiles
+
+from api.inbox import Inbox
+from api.outbox import Outbox
+from api.service import Service
+from records import share
+
+log = logging.getLogger("dig")
+
+
+@contextmanager
+def chores(service: Service) -> Iterator[None]:
+    try:
+        share.ensure(service.db, service.settings.output_dir)
+    except OSError as error:
+        log.warning("Reports will wait, since %s cannot be used. %s.", service.settings.output_dir, error.strerror)
+    inbox, outbox, stopping = Inbox(service), Outbox(service.settings, service.db), service.stopping
+    steps = [lambda: _watch_inbox(inbox, stopping), lambda: _watch_library(service), outbox.send_due]
+    threads = [threading.Thread(target=_repeat, args=[step, stopping], daemon=True) for step in steps]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join(0.5)
+
+
+def _repeat(step: Callable[[], None], stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        try:
+            step()
+        except Exception:
+            log.exception("This step failed, and will be tried again")
+            stopping.wait(60)
+        stopping.wait(1)
+
+
+def _watch_inbox(inbox: Inbox, stopping: threading.Event) -> None:
+    """An event is only a wake-up: none comes for files that were there before, or from a network mount."""
+    if not inbox.look():
+        next(_changes([inbox.folder], stopping, seconds=10), None)
+
+
+def _watch_library(service: Service) -> None:
+    """Watch the folders by name, so that no link is followed and no snapshot is entered. Return when they change."""
+    folders = service.library.refresh()
+    for wakes, changed in enumerate(_changes(folders, service.stopping, seconds=1)):
+        if (changed or not wakes) and service.library.refresh() != folders:  # the first look covers the gap
+            return
+    service.stopping.wait(10)
+    if folders:  # the system has no more watches to give, so searches must do the looking
+        next(_changes([service.settings.output_dir], service.stopping, seconds=86400), None)
+
+
+def _changes(folders: Iterable[Path | str], stopping: threading.Event, seconds: int) -> Iterator[bool]:
+    """Yield after a change, or after these seconds without one. End if the folders cannot be watched."""
+    if paths := list(folders):
+        with suppress(OSError, RuntimeError):
+            yield from map(
+                bool,
+                watchfiles.watch(
+                    *paths,
+                    watch_filter=None,
+                    step=250,
+                    stop_event=stopping,
+                    rust_timeout=seconds * 1000,
+                    yield_on_timeout=True,
+                    force_polling=False,
+                    recursive=False,
+                ),
+            )

@@ -1,0 +1,83 @@
+"""What an operation is, and the one way in which any is carried out, whether from REST, MCP, a page or the inbox."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar, get_type_hints
+
+from pydantic import BaseModel
+
+from api.service import Caller
+from records import audit
+from records.keys import Key
+from records.problems import Forbidden, Problem
+
+In = TypeVar("In", bound=BaseModel)
+Out = TypeVar("Out", bound=BaseModel)
+Effect = Literal["read", "write", "spend"]
+
+
+@dataclass(frozen=True)
+class Operation(Generic[In, Out]):
+    """The function gives the name, the input, the output and, in its docstring, the description."""
+
+    run: Callable[[Caller, In], Out]
+    route: str
+    effect: Effect
+    owner_only: bool = False
+    until: Callable[[Out], bool] | None = None  # with this, it is repeated for up to its input's `wait` seconds
+    tell: Callable[[Out], str] | None = None  # with this, it is an MCP tool too
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @property
+    def description(self) -> str:
+        return "\n\n".join(" ".join(part.split()) for part in (inspect.getdoc(self.run) or "").split("\n\n"))
+
+    @property
+    def input(self) -> type[In]:
+        return get_type_hints(self.run)["given"]  # type: ignore[no-any-return]
+
+    @property
+    def output(self) -> type[Out]:
+        return get_type_hints(self.run)["return"]  # type: ignore[no-any-return]
+
+    def permits(self, key: Key) -> bool:
+        return key.is_owner or (not self.owner_only and (self.effect == "read" or key.mode != "read"))
+
+    def perform(self, caller: Caller, given: In) -> Out:
+        try:
+            if not self.permits(caller.key):
+                who = (
+                    "Only the owner's key may" if self.owner_only else "A key of the mode suggest or auto is needed to"
+                )
+                raise Forbidden(f"{who} {self.name.replace('_', ' ')}. Ask the owner.")
+            result = self.run(caller, given)
+        except Problem as problem:
+            self._audit(caller, getattr(given, "id", None), type(problem).__name__.lower())
+            raise
+        if subject := getattr(result, "id", None) or getattr(result, "subject", None):
+            self._audit(caller, subject, "ok")
+        return result
+
+    async def answer(self, caller: Caller, given: In) -> Out:
+        """Perform it off the event loop, and wait for news if asked to."""
+        began, wait = time.monotonic(), getattr(given, "wait", 0)
+        while True:
+            result = await asyncio.to_thread(self.perform, caller, given)
+            waited = time.monotonic() - began
+            if not self.until or self.until(result) or waited >= wait or caller.service.stopping.is_set():
+                return result
+            await asyncio.sleep(min(0.02 + waited / 50, 1, wait - waited))
+
+    def _audit(self, caller: Caller, subject: str | None, outcome: str) -> None:
+        if self.effect != "read":
+            audit.add(caller.db, caller.key.name, self.name, subject, outcome)
+            caller.service.wake()
+
+
+AnyOperation = Operation[Any, Any]

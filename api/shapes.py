@@ -1,0 +1,127 @@
+"""What the operations take and give."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from records import audit
+from records.brief import Name, Words
+from records.deliveries import Delivery
+from records.events import Event
+from records.job import Job, State
+from records.library.shelf import Hit
+from records.notices import Notice
+
+Wait = Annotated[float, Field(ge=0, le=3600)]
+Limit = Annotated[int, Field(ge=1, le=1000)]
+Count = Annotated[int, Field(ge=0, le=10**15)]
+
+
+class Given(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class OneJob(Given):
+    id: Name = Field(description="The job's id.")
+
+
+class Awaited(OneJob):
+    wait: Wait = Field(0, description="For programs, not chats: seconds to wait while it is queued or running.")
+
+
+class Reply(OneJob):
+    text: Words = Field(description="The user's answer, in their own words.")
+
+
+class Following(OneJob):
+    after: Count = Field(0, description="The id of the last event seen. The header Last-Event-ID sets it too.")
+    follow: bool = Field(True, description="False ends the stream after the events so far.")
+
+
+class Reading(Given):
+    id: Name = Field(description="A job's id, or an id that search_reports gave.")
+    section: str | None = Field(None, max_length=500, description="Only this section: its heading or its number.")
+    outline: bool = Field(False, description="Only the numbered headings, with their sizes.")
+
+
+class Newest(Given):
+    limit: Limit = 50
+
+
+class Browsing(Newest):
+    state: State | None = None
+    cursor: Name | None = Field(None, description="The `next` of the page before.")
+
+
+class Query(Given):
+    q: str = Field("", max_length=1000, description="A few words, all of which must occur. Empty: the newest.")
+    limit: Limit = 10
+    offset: Count = 0
+
+
+class Claim(Given):
+    conversation: Name | None = None
+    user: Name | None = None
+    lease_seconds: float = Field(60, gt=0, le=86400, description="Unacknowledged by then, a notice comes back.")
+    wait: Wait = Field(0, description="Seconds to wait for a notice, in order to speak first. Quiet hours hold these.")
+
+
+class Receipt(Given):
+    ids: list[Name] = Field(max_length=1000)
+
+
+class Started(Job):
+    earlier: list[Hit] = Field(description="Earlier reports that look like the same question.")
+
+
+class Jobs(BaseModel):
+    jobs: list[Job]
+    next: str | None
+
+
+class Timeline(BaseModel):
+    events: list[Event]
+    finished: bool
+
+
+class Report(BaseModel):
+    markdown: str
+    checked: bool
+    edited: bool
+
+
+class Reports(BaseModel):
+    reports: list[Hit]
+
+
+class Notices(BaseModel):
+    notices: list[Notice]
+
+    @property
+    def subject(self) -> str:
+        return " ".join(notice.id for notice in self.notices)
+
+
+class Acknowledged(BaseModel):
+    ids: list[str] = Field(description="Those that were not delivered before.")
+
+    @property
+    def subject(self) -> str:
+        return " ".join(self.ids)
+
+
+class Released(BaseModel):
+    holds: list[str] = Field(description="What the queue was waiting for.")
+    jobs: list[str] = Field(description="The jobs that were waiting, and are queued again.")
+
+    @property
+    def subject(self) -> str:
+        return " ".join(self.holds + self.jobs)
+
+
+class Deliveries(BaseModel):
+    deliveries: list[Delivery]
+
+
+class Audit(BaseModel):
+    lines: list[audit.Line]

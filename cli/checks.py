@@ -1,0 +1,172 @@
+"""What `digr doctor` checks. Each returns what it found, or raises a Problem that gives the remedy."""
+
+import importlib.util
+import platform
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from allowlist import rules, toolbox
+from allowlist.pages.formats.pdf import reads_japanese
+from records import files, holds, share
+from records.attempts import Wait
+from records.database import open_database
+from records.dispatch import QueueDown
+from records.problems import Problem
+from records.settings import Settings
+from worker.login import login
+
+LEAST_FREE_BYTES = 500_000_000
+NETWORK_FILE_SYSTEMS = (
+    "nfs",
+    "cifs",
+    "smb",
+    "fuse.sshfs",
+    "fuse.rclone",
+    "9p",
+    "afs",
+    "ceph",
+    "fuse.glusterfs",
+    "davfs",
+)
+
+
+def processor(_: Settings) -> str:
+    return judge_processor(platform.machine(), _system_file("/proc/cpuinfo"))
+
+
+def judge_processor(machine: str, cpuinfo: str) -> str:
+    if machine not in ("x86_64", "aarch64", "arm64"):
+        raise Problem(f"Claude Code does not run on {machine}. Run Dig on a 64-bit Intel, AMD or Arm machine.")
+    if machine == "x86_64" and cpuinfo and "sse4_2" not in cpuinfo:
+        raise Problem(
+            "This CPU lacks SSE4.2, without which Claude Code hangs. In a VM, pass the host's CPU type through."
+        )
+    return machine
+
+
+def kernel(_: Settings) -> str:
+    return judge_kernel(platform.system(), platform.release())
+
+
+def judge_kernel(system: str, release: str) -> str:
+    if system == "Linux" and int(release.partition(".")[0]) < 4:
+        raise Problem(f"Claude Code fails on Linux {release}. Run Dig in a virtual machine, or on a newer NAS.")
+    return f"{system} {release}"
+
+
+def claude_code(_: Settings) -> str:
+    sdk = importlib.util.find_spec("claude_agent_sdk")
+    binary = Path(sdk.origin if sdk and sdk.origin else "").parent / "_bundled" / "claude"
+    try:
+        with tempfile.TemporaryDirectory() as home:
+            ran = subprocess.run([binary, "--version"], env={"HOME": home}, capture_output=True, timeout=15, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        raise Problem(
+            f"It does not start: {error}. Mend the CPU or kernel if named above, or install Dig again."
+        ) from None
+    return ran.stdout.decode().strip()
+
+
+def paying_login(settings: Settings) -> str:
+    try:
+        login(settings)
+    except Wait as wait:
+        remedy = "Run `claude setup-token`, and set DIG_CLAUDE_TOKEN. With Compose, run the doctor in the worker."
+        raise Problem(f"{wait.cause or 'There is none.'} {remedy}") from None
+    if settings.anthropic_api_key:
+        return "an API key pays, per token (DIG_ANTHROPIC_API_KEY)"
+    name = "DIG_CLAUDE_TOKEN_FILE" if settings.claude_token_file else "DIG_CLAUDE_TOKEN"
+    return f"your subscription pays ({name}), {'with' if settings.extra_usage else 'without'} paid extra usage"
+
+
+def allow_list(settings: Settings) -> str:
+    allowlist = rules.load(settings.allowlist)
+    toolbox.instructions(settings.procedure)
+    if missing := [tool for tool in ("save_page", "check_quotes", "submit_report") if tool not in allowlist.tools]:
+        raise Problem(f"No job can end in a checked report without {', '.join(missing)}. Add that to `tools`.")
+    return ", ".join(allowlist.tools)
+
+
+def redis(settings: Settings) -> str:
+    from records.redis_queue import RedisQueue
+
+    if not settings.redis_url:
+        return "not used"
+    try:
+        RedisQueue.at(settings.redis_url).ping()
+    except QueueDown as error:
+        raise Problem(f"{error} Start Redis, or correct DIG_REDIS_URL.") from None
+    return "answers"
+
+
+def state_folder(settings: Settings) -> str:
+    settings.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    judge_mount(settings.state_dir.resolve(), _system_file("/proc/mounts"))
+    return _writable(settings.state_dir, "DIG_STATE_DIR")
+
+
+def judge_mount(folder: Path, mounts: str) -> None:
+    kinds = {Path(line.split()[1].replace("\\040", " ")): line.split()[2] for line in mounts.splitlines()}
+    kind = next((kinds[above] for above in (folder, *folder.parents) if above in kinds), "")
+    if kind.startswith(NETWORK_FILE_SYSTEMS):
+        raise Problem(
+            f"{folder} is on a network file system ({kind}), where SQLite locks up. Set DIG_STATE_DIR to a local disk."
+        )
+
+
+def shared_folder(settings: Settings) -> str:
+    try:
+        share.ensure(open_database(settings.state_dir), settings.output_dir)
+    except OSError as error:
+        raise Problem(f"{settings.output_dir} (DIG_OUTPUT_DIR): {error.strerror}. Check PUID and PGID too.") from None
+    return _writable(settings.output_dir, "DIG_OUTPUT_DIR")
+
+
+def queue(settings: Settings) -> str:
+    if standing := holds.standing(open_database(settings.state_dir)):
+        raise Problem(
+            f"It waits for: {', '.join(standing)}. `digr list` shows the jobs, and `digr resume` tries again."
+        )
+    return "nothing holds it"
+
+
+def japanese_font(_: Settings) -> str:
+    if not reads_japanese():
+        raise Problem(
+            "Some Japanese PDFs cannot be read. Install a Japanese font, such as Debian's fonts-ipafont-mincho."
+        )
+    return "Japanese PDFs can be read"
+
+
+def _writable(folder: Path, setting: str) -> str:
+    """Permissions can lie under a NAS's ACLs, so really write."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=".dig-doctor-", dir=folder) as trial:
+            files.write(Path(trial, "trial.txt"), "trial")
+    except OSError as error:
+        raise Problem(f"{folder} ({setting}): {error.strerror}. Let Dig's user (PUID, PGID) write there.") from None
+    free = shutil.disk_usage(folder).free
+    if free < LEAST_FREE_BYTES:
+        raise Problem(f"{folder} ({setting}) has only {free / 1e6:.0f} MB free. Make room.")
+    return f"{folder} is writable, with {free / 1e9:.1f} GB free"
+
+
+def _system_file(path: str) -> str:
+    return Path(path).read_text(errors="replace") if Path(path).exists() else ""
+
+
+ALL: dict[str, Callable[[Settings], str]] = {
+    "CPU": processor,
+    "Kernel": kernel,
+    "Claude Code": claude_code,
+    "Login": paying_login,
+    "Allow-list": allow_list,
+    "Redis": redis,
+    "State folder": state_folder,
+    "Shared folder": shared_folder,
+    "Queue": queue,
+    "PDF font": japanese_font,
+}

@@ -1,0 +1,122 @@
+"""The command line's way to the API: the running server, or else one of its own for as long as the command takes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from cli import server
+from records import keys
+from records.database import Database, open_database
+from records.events import Event
+from records.job import Job
+from records.problems import Problem
+from records.settings import Settings
+from worker.crew import Crew
+
+NO_LOGIN = (
+    "Dig has no Claude login. Run `claude setup-token`, and put DIG_CLAUDE_TOKEN=<that token> in a .env file here.\n"
+    "Or pay per token with DIG_ANTHROPIC_API_KEY. `digr demo` needs neither."
+)
+
+
+@dataclass(frozen=True)
+class Client:
+    settings: Settings
+    http: httpx.Client
+    own: Database | None = None  # set when no server was running
+
+    def get(self, path: str, **query: object) -> httpx.Response:
+        return _accepted(self.http.get(path, params=_given(query)))
+
+    def post(self, path: str, **body: object) -> Any:
+        headers = {"Content-Type": "application/json"}
+        return _accepted(self.http.post(path, content=json.dumps(_given(body)), headers=headers)).json()
+
+    def job(self, job_id: str, wait: float = 0) -> Job:
+        return Job.model_validate(self.get(_path(job_id), wait=wait).json())
+
+    def events(self, job_id: str, after: int = 0) -> list[Event]:
+        lines = self.get(_path(job_id, "events"), after=after, follow=False).text.split("\n")
+        return [Event.model_validate_json(line.removeprefix("data:")) for line in lines if line.startswith("data:")]
+
+    def report(self, job_id: str) -> str:
+        return self.get(_path(job_id, "report")).text
+
+    def steer(self, job_id: str, action: str, **body: str) -> Job:
+        return Job.model_validate(self.post(_path(job_id, action), **body))
+
+    def require_login(self) -> None:
+        """A running server has a login of its own, or says that it has none."""
+        if self.own and not self.settings.has_login:
+            raise Problem(NO_LOGIN)
+
+    @contextmanager
+    def running(self, job_id: str) -> Iterator[None]:
+        """With no server to run this job, run it here."""
+        with ExitStack() as stack:
+            if self.own:
+                stack.enter_context(Crew(self.settings, self.own, workers=1, only=job_id))
+            yield
+
+
+def _path(job_id: str, *rest: str) -> str:
+    return "/".join(["/v1/jobs", quote(job_id or "-", safe="", errors="replace").replace(".", "%2E"), *rest])
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Client]:
+    try:
+        with _http(settings, settings.address) as http:
+            if settings.url or _is_dig(http):
+                yield Client(settings, http)
+                return
+        with alone(settings) as client:
+            yield client
+    except httpx.TransportError as error:
+        raise Problem(f"Dig does not answer at {settings.address}: {error}. Start it, or correct DIG_URL.") from None
+
+
+@contextmanager
+def alone(settings: Settings) -> Iterator[Client]:
+    from api.service import Service
+
+    db = open_database(settings.state_dir)
+    with (
+        server.bind("127.0.0.1", 0) as listener,
+        server.listening(Service(settings, db), listener),
+        _http(settings, f"http://127.0.0.1:{listener.getsockname()[1]}") as http,
+    ):
+        yield Client(settings, http, db)
+
+
+def _http(settings: Settings, address: str) -> httpx.Client:
+    def sign(request: httpx.Request) -> httpx.Request:
+        request.headers["Authorization"] = f"Bearer {keys.owners_secret(settings)}"
+        return request
+
+    return httpx.Client(base_url=address, auth=sign, timeout=60, trust_env=False)
+
+
+def _is_dig(http: httpx.Client) -> bool:
+    """Asked without the key, since another program may have the port."""
+    try:
+        return '"service":"dig"' in http.get("/healthz", auth=None, timeout=10).text
+    except httpx.TransportError:
+        return False
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _accepted(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    if response.headers.get("Content-Type") == "application/json":
+        raise Problem(response.json().get("detail"))
+    raise Problem(f"{response.url} answered {response.status_code}. Is that Dig's address?")

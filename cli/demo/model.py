@@ -1,0 +1,143 @@
+"""A scripted Messages API server. The real Claude Code talks to it in the demo, the tests and the benchmarks."""
+
+import json
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cli.demo.loopback import Loopback, Response, Visit
+
+Block = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    is_error: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    """One request from Claude Code."""
+
+    body: dict[str, Any]
+    headers: Mapping[str, str]
+
+    @property
+    def text(self) -> str:
+        """All that the model is shown."""
+        return json.dumps(self.body, ensure_ascii=False)
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def is_search(self) -> bool:
+        return self.tools == ["web_search"]
+
+    @property
+    def turns(self) -> list[list[Result]]:
+        """The results of each turn's tool calls so far, in the order of the calls."""
+        contents = [message["content"] for message in self.body["messages"] if isinstance(message["content"], list)]
+        results = {block["tool_use_id"]: block for content in contents for block in content if "tool_use_id" in block}
+        calls = [[block["id"] for block in content if block["type"] == "tool_use"] for content in contents]
+        return [[_result(results[call]) for call in turn] for turn in calls if turn]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for turn in self.turns for result in turn]
+
+
+Answer = str | Block | list[Block] | Response
+Script = Callable[[Request], Answer]
+
+
+def call(name: str, /, **arguments: Any) -> Block:
+    """A tool call. A name in lower case is one of Dig's own tools."""
+    own = name.islower() and not name.startswith("mcp__")
+    return {"type": "tool_use", "name": f"mcp__dig__{name}" if own else name, "input": arguments}
+
+
+def steps(*turns: Answer | Script) -> Script:
+    """Play one turn after another. The place is read from the tool results, so a resumed conversation goes on."""
+
+    def script(request: Request) -> Answer:
+        done = len(request.turns)
+        turn = turns[done] if done < len(turns) else "That is all."
+        return turn(request) if callable(turn) else turn
+
+    return script
+
+
+def hits(pages: Mapping[str, str]) -> list[Block]:
+    """The answer to a web search, from addresses and their titles."""
+    found = [{"type": "web_search_result", "url": url, "title": title} for url, title in pages.items()]
+    return [
+        {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "scripted"}},
+        {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": found},
+    ]
+
+
+def error(status: int, kind: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = json.dumps({"type": "error", "error": {"type": kind, "message": message}})
+    return Response(body.encode(), status, {"Content-Type": "application/json", **(headers or {})})
+
+
+def stream(answer: Answer, headers: Mapping[str, str] | None = None) -> Response:
+    if isinstance(answer, Response):
+        return answer
+    if isinstance(answer, str):
+        answer = {"type": "text", "text": answer}
+    events = _events(answer if isinstance(answer, list) else [answer])
+    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return Response(body.encode(), headers={"Content-Type": "text/event-stream", **(headers or {})})
+
+
+@dataclass
+class ScriptedModel:
+    """Serve `respond` with a `Loopback`. `script` answers the agent's requests, and `search` its web searches."""
+
+    script: Script = field(default_factory=steps)
+    search: Script = lambda _: hits({})
+    requests: list[Request] = field(default_factory=list)
+
+    def respond(self, visit: Visit) -> Response:
+        if visit.path.partition("?")[0] != "/v1/messages":
+            return error(404, "not_found_error", "The scripted model only serves /v1/messages.")
+        request = Request(json.loads(visit.body), visit.headers)
+        self.requests.append(request)
+        return stream((self.search if request.is_search else self.script)(request))
+
+    def serve(self, port: int = 0) -> Loopback:
+        return Loopback(self.respond, port)
+
+
+def _result(block: Block) -> Result:
+    content = block.get("content", "")
+    text = content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+    return Result(text, bool(block.get("is_error")))
+
+
+def _events(blocks: Sequence[Block]) -> Iterator[Block]:
+    message = {"id": f"msg_{secrets.token_hex(8)}", "type": "message", "role": "assistant", "model": "scripted"}
+    yield {"type": "message_start", "message": message | {"content": [], "usage": {"input_tokens": 100}}}
+    for index, block in enumerate(blocks):
+        start, delta = _split(block)
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        if delta:
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn"
+    yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 20}}
+    yield {"type": "message_stop"}
+
+
+def _split(block: Block) -> tuple[Block, Block | None]:
+    if block["type"] == "text":
+        return block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+    if "input" in block:
+        start: Block = {"id": f"toolu_{secrets.token_hex(8)}"} | block | {"input": {}}
+        return start, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    return block, None

@@ -1,0 +1,147 @@
+"""The subcommands about jobs and reports."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli import screen
+from cli.options import JobId, Json, connected
+from records import news
+from records.brief import Depth
+from records.fence import disarm
+from records.job import Job, State
+from records.problems import Problem
+
+if TYPE_CHECKING:
+    from cli.client import Client
+
+app = typer.Typer()
+
+
+@app.command()
+def ask(
+    question: str,
+    depth: Annotated[Depth, typer.Option(help="How far to go.")] = "standard",
+    purpose: Annotated[str | None, typer.Option(help="What the answer is for.")] = None,
+    language: Annotated[str | None, typer.Option(help="The report's language; by default the question's.")] = None,
+    parent: Annotated[str | None, typer.Option(help="A finished job to follow up on.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Research a question, showing the progress and then the answer. With no server running, it runs the job itself."""
+    with connected() as client:
+        client.require_login()
+        job = client.post("/v1/jobs", question=question, depth=depth, purpose=purpose, language=language, parent=parent)
+        for hit in job["earlier"]:
+            screen.aside.print(disarm(f"An earlier report looks alike: {hit['title']} ({hit['id']})"), style="dim")
+        _see_through(client, job["id"], 0, as_json)
+
+
+@app.command("list")
+def list_jobs(state: State | None = None, limit: int = 20, as_json: Json = False) -> None:
+    """List the jobs, newest first."""
+    with connected() as client:
+        page = client.get("/v1/jobs", state=state, limit=limit).json()
+    if as_json:
+        screen.data(page)
+        return
+    rows = (
+        [job.id, f"{job.created_at.astimezone():%m-%d %H:%M}", job.state, job.reason, news.question(job, 80)]
+        for job in map(Job.model_validate, page["jobs"])
+    )
+    screen.table(["id", "asked", "state", "reason", "question"], rows, 'No jobs. Start one with: digr ask "…"')
+
+
+@app.command()
+def show(
+    job_id: JobId,
+    report: Annotated[bool, typer.Option("--report", help="Print the whole report, as Markdown.")] = False,
+    timeline: Annotated[bool, typer.Option("--timeline", help="Show what happened, step by step.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show a job: its summary, or why it waits or failed."""
+    with connected() as client:
+        if report:
+            print(disarm(client.report(job_id)), end="")
+            return
+        job = client.job(job_id)
+        for event in client.events(job_id) if timeline else []:
+            screen.event(event, job.speaks, screen.aside if as_json else screen.out)
+        _show(client, job, as_json)
+
+
+@app.command()
+def cancel(job_id: JobId, as_json: Json = False) -> None:
+    """Stop an unfinished job for good."""
+    with connected() as client:
+        _show(client, client.steer(job_id, "cancel"), as_json)
+
+
+@app.command()
+def approve(job_id: JobId, as_json: Json = False) -> None:
+    """Let a job run that an app has suggested."""
+    _set_going(job_id, "approve", as_json)
+
+
+@app.command()
+def reply(job_id: JobId, text: str, as_json: Json = False) -> None:
+    """Answer a job that stopped to ask."""
+    _set_going(job_id, "reply", as_json, text=text)
+
+
+@app.command()
+def resume(job_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, as_json: Json = False) -> None:
+    """Try a failed or waiting job again. With no id, release the whole queue."""
+    if job_id:
+        _set_going(job_id, "resume", as_json)
+        return
+    with connected() as client:
+        released = client.post("/v1/queue/resume")
+    if as_json:
+        screen.data(released)
+    elif released["holds"] or released["jobs"]:
+        print("Released. The queue goes on" + (" when `digr serve` runs." if client.own else "."))
+    else:
+        print("The queue was not waiting for anything.")
+
+
+@app.command()
+def search(words: Annotated[list[str] | None, typer.Argument()] = None, limit: int = 10, as_json: Json = False) -> None:
+    """Search the reports and your own notes. With no words, list the newest."""
+    with connected() as client:
+        found = client.get("/v1/reports", q=" ".join(words or []), limit=limit).json()
+    if as_json:
+        screen.data(found)
+    else:
+        screen.hits(found["reports"])
+
+
+def _set_going(job_id: str, action: str, as_json: bool, **body: str) -> None:
+    """A running server takes it from there. With none, the job is run here, even one that a killed run left behind."""
+    with connected() as client:
+        if not client.own:
+            _show(client, client.steer(job_id, action, **body), as_json)
+            return
+        client.require_login()
+        seen = client.events(job_id)[-1:]
+        if action != "resume" or client.job(job_id).state not in ("queued", "running"):
+            client.steer(job_id, action, **body)
+        _see_through(client, job_id, seen[0].id if seen else 0, as_json)
+
+
+def _see_through(client: "Client", job_id: str, after: int, as_json: bool) -> None:
+    from cli.progress import follow
+
+    job = follow(client, job_id, after)
+    screen.aside.print()
+    _show(client, job, as_json)
+    if client.own and job.state in ("queued", "waiting"):
+        raise Problem(f"No server is running, so the job goes on only with `digr serve` or `digr resume {job.id}`.")
+    if job.state != "done":
+        raise typer.Exit(1)
+
+
+def _show(client: "Client", job: Job, as_json: bool) -> None:
+    if as_json:
+        screen.data(job)
+    else:
+        screen.job(job, client.settings.output_dir)

@@ -1,0 +1,68 @@
+"""What the command line shows. Words from the agent or from pages are printed as text, never as markup."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from records import news, timeline
+from records.brief import Language
+from records.events import Event
+from records.fence import disarm
+from records.job import Job
+
+MARKS = {
+    "saved": ("+", "cyan"),
+    "quote": ("✓", "green"),
+    **dict.fromkeys(["refused", "misquote", "crashed"], ("✗", "red")),
+    **dict.fromkeys(["dropped", "search_failed", "doubts", "time_up"], ("!", "yellow")),
+}
+COLOURS = {"done": "green", "failed": "red", "waiting": "yellow", "running": "cyan"}
+
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+aside = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def data(value: object) -> None:
+    print(json.dumps(to_jsonable_python(value), ensure_ascii=False, indent=2))
+
+
+def event(happened: Event, language: Language, console: Console = aside) -> None:
+    if line := timeline.describe(happened, language):
+        mark, colour = MARKS.get(happened.kind, ("·", "dim"))
+        console.print(Text.assemble((f"  {mark} ", colour), (line, "dim" if mark == "·" else "")))
+
+
+def job(shown: Job, root: Path | None) -> None:
+    """`root` is the shared folder, if it is known to be the server's too."""
+    out.print(news.headline(shown), style=f"bold {COLOURS.get(shown.state, '')}")
+    out.print(news.question(shown), style="dim")
+    if words := news.agents_words(shown):
+        out.print(f"\n{disarm(words)}")
+    if shown.folder and root and (root / shown.folder).is_dir():
+        shown = shown.model_copy(update={"folder": str(root / shown.folder)})
+    out.print(f"\n{disarm(news.closing(shown))}")
+
+
+def hits(found: list[dict[str, Any]]) -> None:
+    for hit in found:
+        standing = " · edited" if hit["edited"] else "" if hit["checked"] else " · your own note, unchecked"
+        out.print(disarm(hit["title"]), style="bold")
+        out.print(disarm(f"{hit['id']} · {hit['folder'] or '.'}{standing}"), style="dim")
+        out.print(disarm(hit["snippet"]), end="\n\n")
+    if not found:
+        out.print("Nothing was found.")
+
+
+def table(headings: list[str], rows: Iterable[Iterable[object]], empty: str) -> None:
+    grid = Table(*headings, box=None, pad_edge=False, header_style="dim")
+    for column in grid.columns[:-1]:
+        column.no_wrap = True
+    for row in rows:
+        grid.add_row(*(Text(disarm(str(cell or ""))) for cell in row))
+    out.print(grid if grid.rows else empty, soft_wrap=False)

@@ -26,6 +26,7 @@ from allowlist.desk import Desk
 from allowlist.notebook import Notebook
 from allowlist.tool import Refusal
 from allowlist.tools import check_quotes, read_source, save_page
+from records import files
 from records.brief import Brief
 
 SEED = 1
@@ -68,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
 async def warm_desk(site: Site) -> AsyncIterator[Desk]:
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder, "allowlist.toml")
-        settings.write_text(f'pages.private_hosts = ["{site.host}"]\ndepth.standard.pages = 10000')
+        files.write(settings, f'pages.private_hosts = ["{site.host}"]\ndepth.standard.pages = 10000')
         desk = Desk(Brief(question="?"), rules.load(settings), Notebook.open(Path(folder)), lambda *_, **__: None)
         async with desk.closing:
             await save_page.warm(desk)

@@ -31,6 +31,7 @@ def read(body, content_type="text/html; charset=utf-8", url=URL):
         ("<div style='display:none'><main>Shown once loaded</main></div>", "Shown once loaded"),
         ("<nav>Menu</nav><article>Words<footer>By Ann</footer></article><footer>Legal</footer>", "Words\n\nBy Ann"),
         ("<nav>Menu<main>The tag above was never closed</main>", "Menu\n\nThe tag above was never closed"),
+        (f"<p>Offer</p><footer>{PROSE}</footer>", f"Offer\n\n{PROSE.strip()}"),
         (f"<script></script><noscript><p>{PROSE}</p></noscript>", PROSE.strip()),
         ("<p>a&#12;b\u202ec&#x200b;d", "a bcd"),
         ("<title>The title</title><p>Words", "The title\n\nWords"),
@@ -155,6 +156,7 @@ def test_the_main_content_begins_after_the_menus(content):
         "<title>App</title><header>Acme · Log in</header><div id=app></div><script src=a.js></script>",
         "<noscript>Please enable JavaScript.</noscript><h1>Acme</h1><script></script>",
         "<p>このサイトはJavaScriptを有効にしてご覧ください。</p><script></script>",
+        "<body><noscript>You need to enable JavaScript to run this app.</noscript>",
         "<title>Shop</title><p>Loading…</p><script></script>",
     ],
 )

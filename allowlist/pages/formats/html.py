@@ -36,7 +36,7 @@ def read(markup: str, url: str) -> Page | Moved:
     if len(page.text) < SHORTEST_PAGE:
         if refresh and refresh[0] <= 10 and refresh[1] != url:
             return Moved(refresh[1])
-        if has_scripts and _is_shell(page, is_app):
+        if (has_scripts or is_app) and _is_shell(page, is_app):
             raise Unreadable(
                 "It is empty without JavaScript, which Dig does not run.",
                 "Look for the same content as a plain page, a PDF, a feed or JSON, or use another source.",

@@ -14,6 +14,7 @@ PANEL = re.compile(
 )
 STREAMED = re.compile(r"S:[0-9a-f]+")  # React sends late content hidden, and moves it into place
 SHORTEST_FALLBACK = 400
+LONGEST_FURNITURE = 500  # letters outside links; a longer footer holds small print that may matter
 
 
 def remove(document: Document) -> None:
@@ -21,7 +22,7 @@ def remove(document: Document) -> None:
     openable = _openable(document)
     unseen = [it for it in document.select("body [hidden], body [style]") if _is_unseen(it, openable)]
     # A short fallback only asks for JavaScript. A long one is the page itself, as on Discourse forums.
-    unseen += [it for it in document.select("noscript") if len(" ".join(it.text.split())) < SHORTEST_FALLBACK]
+    unseen += [it for it in document.select("noscript") if _letters(it) < SHORTEST_FALLBACK]
     unseen += [it for it in document.select("nav, [role=navigation], footer") if _is_furniture(it)]
     for element in unseen:
         if element.tag in ("td", "th"):
@@ -67,7 +68,12 @@ def _is_only_set_up(element: Element, style: str) -> bool:
 
 def _is_furniture(element: Element) -> bool:
     is_byline = element.tag == "footer" and element.closest("article, blockquote, figure, main") is not None
-    return not is_byline and not _wraps_the_page(element)
+    unlinked = _letters(element) - sum(map(_letters, element.select("a")))
+    return not is_byline and not _wraps_the_page(element) and unlinked < LONGEST_FURNITURE
+
+
+def _letters(element: Element) -> int:
+    return len("".join(element.text.split()))
 
 
 def _wraps_the_page(element: Element) -> bool:

@@ -8,7 +8,7 @@ from api.service import Caller
 from records import audit, deliveries, events, holds, jobs, notices, steering
 from records.brief import Brief
 from records.job import OWNER, UNFINISHED, Job
-from records.library import sections
+from records.library import documents, passages, sections
 from records.problems import Forbidden
 
 
@@ -66,7 +66,20 @@ def read_report(caller: Caller, given: shapes.Reading) -> shapes.Report:
         markdown = sections.outline(markdown)
     elif given.section:
         markdown = sections.section(markdown, given.section)
-    return shapes.Report(markdown=markdown, checked=document.manifest is not None, edited=document.edited)
+    return shapes.Report(
+        markdown=markdown,
+        checked=document.manifest is not None,
+        edited=document.edited,
+        title=document.title,
+        path=documents.shown(document.path),
+        manifest=document.manifest,
+    )
+
+
+def read_passage(caller: Caller, given: shapes.Leafing) -> passages.Passage:
+    """A stretch of one of a report's saved sources, split at the quote, and whether that file is still as saved."""
+    library = caller.service.library
+    return passages.read(library.root, library.read(given.id), given.at, given.start)
 
 
 def search_reports(caller: Caller, given: shapes.Query) -> shapes.Reports:
@@ -155,6 +168,7 @@ ALL: list[AnyOperation] = [
     LIST := Operation(list_research, "GET /v1/jobs", "read"),
     GET := Operation(get_research, "GET /v1/jobs/{id}", "read", until=_rests, tell=telling.job),
     READ := Operation(read_report, "GET /v1/jobs/{id}/report", "read", tell=telling.report),
+    PASSAGE := Operation(read_passage, "GET /v1/jobs/{id}/passage", "read"),
     FOLLOW := Operation(follow_research, "GET /v1/jobs/{id}/events", "read"),
     SEARCH := Operation(search_reports, "GET /v1/reports", "read", tell=telling.reports),
     REPLY := Operation(reply_to_research, "POST /v1/jobs/{id}/reply", "spend", tell=telling.job),

@@ -10,6 +10,7 @@ from records.deliveries import Delivery
 from records.events import Event
 from records.job import Job, State
 from records.library.shelf import Hit
+from records.manifest import Manifest
 from records.notices import Notice
 
 Wait = Annotated[float, Field(ge=0, le=3600)]
@@ -42,6 +43,12 @@ class Reading(Given):
     id: Name = Field(description="A job's id, or an id that search_reports gave.")
     section: str | None = Field(None, max_length=500, description="Only this section: its heading or its number.")
     outline: bool = Field(False, description="Only the numbered headings, with their sizes.")
+
+
+class Leafing(Given):
+    id: Name = Field(description="A job's id, or an id that search_reports gave.")
+    at: Name = Field(description="A quote that the report cites, such as Q1, or a source that it lists, such as S1.")
+    start: Count | None = Field(None, description="In characters. By default, near the quote or at the top.")
 
 
 class Newest(Given):
@@ -88,6 +95,9 @@ class Report(BaseModel):
     markdown: str
     checked: bool
     edited: bool
+    title: str
+    path: str
+    manifest: Manifest | None
 
 
 class Reports(BaseModel):

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 from urllib.parse import quote
 
 from records.fence import INVISIBLE
@@ -60,16 +61,17 @@ def code_block(text: str, language: str) -> str:
 
 def inert(text: str, address: Callable[[str], str] = code) -> str:
     """Part of a line. An address is set as code, since viewers link a bare one however it is escaped."""
-    written, at = "", 0
+    parts, at = [], 0
     for found in ADDRESS.finditer(text):
-        written = append(written + _escape(text[at : found.start()]), address(found[0]))
+        parts += [_escape(text[at : found.start()]), address(found[0])]
         at = found.end()
-    return written + _escape(text[at:])
+    return join([*parts, _escape(text[at:])])
 
 
-def append(written: str, more: str) -> str:
-    """Join two parts of a line, such that the backticks of two code spans never run together."""
-    return f"{written} {more}" if written.endswith("`") and more.startswith("`") else written + more
+def join(parts: Iterable[str]) -> str:
+    """Join the parts of a line, such that the backticks of two code spans never run together."""
+    pairs = pairwise(["", *filter(None, parts)])
+    return "".join(f" {part}" if previous.endswith("`") and part.startswith("`") else part for previous, part in pairs)
 
 
 def line(markdown: str) -> str:

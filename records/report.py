@@ -52,7 +52,7 @@ def _opening(job: Job, findings: Findings) -> Iterator[str]:
     yield markup.heading(2, say(language, "summary"))
     yield from filter(None, map(paragraph, findings.summary.splitlines()))
     if job.reason in ("partial", "limit"):
-        yield f"*{say(language, job.reason)}*"
+        yield f"> {say(language, job.reason)}"
     if findings.gaps:
         yield markup.heading(2, say(language, "gaps"))
         yield "\n".join(f"- {paragraph(gap)}" for gap in findings.gaps)

@@ -10,7 +10,7 @@ CITATION = re.compile(
     rf"(?:\[\[?|[［【〔]) ?(?P<ids>{IDS})(?P<more>[,:、：†][^\[\]［］【】\n]{{0,200}})? ?(?:\]\]?|[］】〕])"
 )
 BARE = re.compile(IDS)
-LONGEST_RANGE = 50
+LONGEST_RANGE = 20
 
 
 def names(citation: re.Match[str]) -> list[str]:

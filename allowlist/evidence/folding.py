@@ -7,8 +7,6 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-# Scripts in which a space does not part words: Thai, Hangul (for its particles), kana and Han.
-UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 GAP = " \n-"
 
 LOOKALIKES = {

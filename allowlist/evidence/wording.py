@@ -1,36 +1,56 @@
 """Decides whether a passage with a quote's skeleton really has its wording."""
 
 import re
+import unicodedata
 
-from allowlist.evidence.folding import GAP, UNSPACED, fold
+from allowlist.evidence.folding import GAP, Table, fold
 
-RAISED = "²³¹⁰⁴-⁻₀-₉"
-FRACTION = "¼-¾⅐-⅞"
-MARK = "\u0300-\u036f\u3099\u309a"
-LETTER = rf"(?:[^\W\d_{UNSPACED}{RAISED}{FRACTION}①-⓿❶-➓]|[\u0300-\u036f])"
-NUMERAL = "〇一二三四五六七八九十百千万億兆"
-
-GAPS = re.compile(f"[{GAP}]+")
-TWO_LETTERS = re.compile(LETTER * 2)
-NUMBER = re.compile(r"""((?<![\da-zA-Z%).-])-(?=[$€£¥.]?\d))?[$€£¥]?(\.?\d+(?:[.,:]\d+)*['"]?)""")
-BULLET = re.compile(r"\n *- ")
-CUT_SHORT = re.compile(  # \0 stands for the cut
-    rf"""
-      (?:{LETTER}|\d) \0 (?:{LETTER}|\d) | \0 [{MARK}]
-    | {LETTER} (?: \0(?:'|-\n?) | (?:'|-\n?)\0 ) {LETTER}       # can't, non-toxic
-    | \d (?: \0[.,:/] | [.,:/]\0 ) \d | (?<![^\s(])\.\0\d       # 25.8, 1,200, .5
-    | (?:{LETTER}|\d) \0-\d                                     # 10-20, COVID-19
-    | (?: (?<!\w-)- | [+±△▲] ) (?: \0[$€£¥.]? | [$€£¥]\0 ) \d   # a sign
-    | [\d{NUMERAL}] \0 [{NUMERAL}] | [十百千万億兆] \0 \d       # 3万5000
-    | (?: \d | \b[a-zA-Z]{{1,2}} ) \0 [{RAISED}{FRACTION}^] | \^\0\d
+# Scripts in which a space does not part words. Hangul is one, since its particles cling to the word before.
+UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
+KINDS = {
+    **dict.fromkeys("〇一二三四五六七八九", "n"),
+    **dict.fromkeys("十百千万億兆", "N"),
+    **dict.fromkeys("+±△▲", "+"),
+    **dict.fromkeys("$€£¥", "$"),
+    **dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻₀₁₂₃₄₅₆₇₈₉¼½¾⅓⅔⅛⅜⅝⅞^", "^"),
+    **dict.fromkeys("\u3099\u309a", "v"),  # the voicing of kana
+}
+CUT_SHORT = re.compile(  # in the shape of a text, with | for the cut
+    r"""
+      [am0] \| [a0] | \| [mv]
+    | [am] (?: \|(?:'|-\n?) | (?:'|-\n?)\| ) a          # can't, non-toxic
+    | 0 (?: \|[.,:/] | [.,:/]\| ) 0 | (?<![^\s(])\.\|0  # 25.8, 1,200, .5
+    | [a0] \|- 0                                        # 10-20, COVID-19
+    | (?: (?<![a0U]-)- | \+ ) (?: \|[$.]? | \$\| ) 0    # a sign
+    | [0nN] \| [nN] | N \| 0                            # 3万5000
+    | (?: 0 | (?<!a)aa? ) \| \^                         # 10², m²; after a longer word it is a footnote's mark
+    | \^ \| [0^]
     """,
     re.VERBOSE,
 )
+GAPS = re.compile(f"[{GAP}]+")
+NUMBER = re.compile(r"""((?<![\da-zA-Z%).-])-(?=[$€£¥.]?\d))?[$€£¥]?(\.?\d+(?:[.,:]\d+)*['"]?)""")
+BULLET = re.compile(r"\n *- ")
+
+
+def _shape(character: str) -> str:
+    """`a` for a letter, `U` for one of an unspaced script, `m` for a mark on it and `0` for a digit."""
+    if character in KINDS:
+        return KINDS[character]
+    if character.isalpha():
+        return "U" if unicodedata.name(character, "CJK").startswith(UNSPACED) else "a"
+    if unicodedata.combining(character):
+        return "m"
+    return "0" if character.isdecimal() else character
+
+
+SHAPES = Table(_shape)
 
 
 def cuts_short(text: str, at: int) -> bool:
     """Whether this place lies inside a word or a number."""
-    return bool(CUT_SHORT.search(f"{fold(text[max(at - 4, 0) : at])}\0{fold(text[at : at + 4])}"))
+    around = f"{fold(text[max(at - 4, 0) : at])}|{fold(text[at : at + 4])}"
+    return bool(CUT_SHORT.search(around.translate(SHAPES)))
 
 
 def reads_alike(passage: str, quote: str) -> bool:
@@ -57,7 +77,7 @@ def _gaps(folded: str) -> dict[int, str]:
 def _same_gap(printed: str, typed: str, neighbours: str) -> bool:
     if printed == typed:
         return True
-    between_letters = bool(TWO_LETTERS.fullmatch(neighbours))
+    between_letters = neighbours.translate(SHAPES) in ("aa", "ma")
     if between_letters and not typed and printed.replace(" ", "").startswith("-\n"):
         return not printed.startswith(" ")  # a word broken at the end of a line
     if "-" not in typed:

@@ -75,13 +75,12 @@ class Writer:
         return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
     def _inline(self, pieces: list[Piece]) -> str:
-        written = ""
+        parts = []
         for previous, piece in pairwise([Piece("break", ""), *joined(self._unlinked(pieces))]):
-            more = self._piece(piece)
-            if previous.kind == "citation" and more.startswith(("(", ":")):  # it would make a link or a footnote
-                more = f"\\{more}"
-            written = markup.append(written, more)
-        return written
+            part = self._piece(piece)
+            makes_link_or_footnote = previous.kind == "citation" and part.startswith(("(", ":"))
+            parts.append(f"\\{part}" if makes_link_or_footnote else part)
+        return markup.join(parts)
 
     def _piece(self, piece: Piece) -> str:
         match piece.kind:

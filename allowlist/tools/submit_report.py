@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from allowlist.desk import MOST_REJECTIONS, Desk
 from allowlist.evidence import doubts
@@ -25,6 +25,8 @@ MOST_NAMED = 30
 
 
 class Arguments(BaseModel):
+    model_config = ConfigDict(str_max_length=1_000_000)  # with any limit, pydantic also refuses half a character
+
     title: str
     summary: str = Field(description="The answer itself, in a few plain sentences, with no citation or address.")
     report: str = Field(
@@ -48,8 +50,10 @@ async def submit_report(desk: Desk, arguments: Arguments) -> str:
     if problems and not (notebook.rejections + 1 >= MOST_REJECTIONS and draft.cited):
         raise _send_back(desk, arguments, problems)
 
-    draft.findings.title = draft.findings.title or shorten(one_line(plain(desk.brief.question, desk.brief.speaks)), 80)
-    draft.unchecked_quotations, draft.unbacked_figures = doubts.find(desk, draft.findings, blocks)
+    findings = draft.findings  # a last try may lack its title or its summary
+    findings.title = findings.title or shorten(one_line(plain(desk.brief.question, desk.brief.speaks)), 80)
+    findings.summary = findings.summary or findings.title
+    draft.unchecked_quotations, draft.unbacked_figures = doubts.find(desk, findings, blocks)
     doubted = bool(draft.unchecked_quotations or draft.unbacked_figures)
     draft.final = not doubted or bool(problems) or notebook.draft is not None
     notebook.draft = draft

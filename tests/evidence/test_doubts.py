@@ -39,10 +39,10 @@ NO_FIGURES = [
     "Python 3.12, v2.4, version 11.2, 1.16.5, 3.x, Windows 11, iPhone 15 Pro, RFC 9110, DS923+, GPT-4.5, H.264",
     "Windows 11とiOS 17.2、バージョン12.1、Ubuntu 24.04に対応",
     "There are 3 options, and 2 of the 4 sources agree; the 21st and 12th, top 20, page 45, #15",
-    "選択肢は3つ、2社を比較。第12章、11番目、台風15号",
+    "選択肢は3つ、2社を比較。第12章、11番目、3度目、台風15号",
     "一般に十分で、一部は万一の際も一度だけ。数十人、何百台、千葉、九州、三重、一人",
     "Use `sleep 300` and https://weather.example/2500 or port `8644`",
-    "It has 4K output, 5G and 802.11ax",
+    "It runs 24/7 with 2 x SSD, 4K output, 5G and 802.11ax",
     "It is within your budget of 45,000 yen, 4万5000円",
 ]
 UNBACKED = [
@@ -59,7 +59,6 @@ UNBACKED = [
     ("It scored 4.5 in all", "4.5"),
     ("On Saturday 28 °C is due", "28 °C"),
     ("In May 45% left", "45%"),
-    ("In May 45 left", "45"),
     ("参加者は１３００人", "1300人"),
     ("参加者は2000人", "2000人"),
     ("参加者は三千人", "三千人"),

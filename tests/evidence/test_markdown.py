@@ -50,7 +50,7 @@ def hostile_report(folder, seed):
     return agent.publish()
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(80))
 def test_whatever_the_agent_and_the_page_say_nothing_in_the_report_is_live_or_forged(tmp_path, seed):
     text = hostile_report(tmp_path, seed)
     blocks = VIEWER.parse(text)

@@ -71,6 +71,16 @@ def test_a_report_that_nests_without_end_goes_back(agent):
     assert "Nest lists" in sent_back(agent, f"Wet [Q1]\n\n{'- ' * 500}deep")
 
 
+def test_half_an_emoji_is_refused_rather_than_written(agent):
+    assert "report: Input should be a valid string" in sent_back(agent, "Wet \ud83d [Q1]")
+
+
+def test_a_last_try_without_title_or_summary_is_named_after_the_question(agent):
+    agent.notebook.rejections = 2
+    agent.submit("Wet [Q1].", title="", summary="")
+    assert agent.draft.findings.title == agent.draft.findings.summary == "Will it rain?"
+
+
 def test_a_report_may_cite_nothing_if_it_admits_that_it_has_too_little(agent):
     agent.submit("The pages do not say.", enough=False, gaps=["Whether it snows.", " "])
     assert agent.draft.final

@@ -10,12 +10,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api import rest
-from api.gate import Gate, refusal
+from api.gate import KEYED, Gate, refusal
 from api.service import Service
-from records.problems import Invalid, Problem, Unavailable, explain
+from records.problems import Invalid, NotFound, Problem, Unavailable, explain
 
 
 class Mcp:
@@ -24,6 +24,21 @@ class Mcp:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         tools = await asyncio.to_thread(importlib.import_module, "api.mcp_tools")
         await tools.serve(scope, receive, send)
+
+
+class Pages:
+    """Likewise Jinja and markdown-it. The pages answer at every address that is not the API's."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self.site: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith(KEYED):
+            raise NotFound("Dig's API has no such route. /openapi.json lists them.")
+        if not self.site:
+            self.site = (await asyncio.to_thread(importlib.import_module, "api.web.site")).Site(self.service)
+        await self.site(scope, receive, send)
 
 
 def create(service: Service) -> FastAPI:
@@ -42,6 +57,7 @@ def create(service: Service) -> FastAPI:
     app.add_api_route("/healthz", _healthz, include_in_schema=False)
     app.include_router(rest.router())
     app.router.routes.append(Route("/mcp", Mcp(), methods=["POST"]))
+    app.router.default = Pages(service)
     return app
 
 

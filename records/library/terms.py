@@ -40,6 +40,11 @@ def match(query_words: list[str]) -> str:
     return " AND ".join(map(_phrase, query_words))
 
 
+def pattern(word: str) -> str:
+    """A regular expression for where a query's word begins a word of a text: "nas" is not in "dynasty"."""
+    return ("" if _is_unspaced(word) else "(?<![a-z0-9])") + re.escape(word)
+
+
 def gist(question: str) -> set[str]:
     """The terms by which two questions are alike."""
     parts = (re.sub(r"[ぁ-ゖ]", " ", word).split() or [word] for word in words(question))

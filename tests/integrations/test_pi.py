@@ -1,0 +1,112 @@
+"""The extension in the real Pi, which scripts/install-pi provides."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from cli.demo.model import call
+from tests.harness import ROOT, SUMMARY, eventually
+from tests.integrations.broken import NONSENSE
+from tests.integrations.chats import INTEGRATIONS, QUESTION, Terminal, in_order, only_job, shown, states
+
+BIN = ROOT / ".venv/pi/bin"
+ASK = call("start_research", question=QUESTION)
+
+pytestmark = pytest.mark.skipif(
+    not (BIN / "pi").exists() and os.environ.get("CI") != "true",
+    reason="Pi is not installed: scripts/install-pi needs Node 22.19 or later, or micromamba.",
+)
+
+
+class Pi(Terminal):
+    def __init__(self, desk, **env):
+        super().__init__(desk, BIN / "pi", "--mode", "rpc", "--provider", "scripted", "--model", "scripted", **env)
+        self.model = desk.model
+
+    def events(self, kind):
+        return [event for event in map(json.loads, self.lines[:]) if event["type"] == kind]
+
+    def turns(self):
+        return len(self.events("agent_settled"))
+
+    def command(self, kind, **fields):
+        seen = len(self.events("response"))
+        self.write(json.dumps({"type": kind} | fields))
+        return eventually(lambda: self.events("response")[seen:])[0].get("data")
+
+    def prompt(self, message, *answers):
+        """Return the last request that the model got."""
+        in_order(self.model, *answers)
+        before = self.turns()
+        self.command("prompt", message=message)
+        eventually(lambda: self.turns() > before)
+        return self.model.requests[-1]
+
+
+@pytest.fixture
+def pi(desk):
+    desk.env |= {"PATH": f"{BIN}:{desk.env['PATH']}", "PI_OFFLINE": "1"}
+    provider = {"baseUrl": desk.service.url, "api": "anthropic-messages", "apiKey": "made-up"}
+    settings = Path(desk.env["HOME"], ".pi/agent")
+    settings.mkdir(parents=True)
+    models = {"providers": {"scripted": provider | {"models": [{"id": "scripted"}]}}}
+    (settings / "models.json").write_text(json.dumps(models))
+    assert desk.spawn(BIN / "pi", "install", INTEGRATIONS / "pi/dig.ts").wait(30) == 0
+    return lambda url, key, **env: Pi(desk, DIG_URL=url, DIG_KEY=key, **env)
+
+
+def test_the_notice_rides_on_the_next_turn_of_the_conversation_that_asked(office, key, pi):
+    asking, other = pi(office.url, key, DIG_SPEAK_FIRST="0"), pi(office.url, key)
+    asking.prompt("Ask Dig", ASK)
+    job = office.finish(only_job(office)["id"])
+    assert job["conversation"] == asking.command("get_state")["sessionId"]
+
+    assert SUMMARY not in other.prompt("Hello").text
+    assert states(office.db) == ["open"]
+
+    request = asking.prompt("Any news?")
+    assert SUMMARY in shown(request, "user")
+    assert SUMMARY not in shown(request, "system")
+    assert states(office.db) == ["delivered"]
+    assert asking.prompt("Thanks").text.count(SUMMARY) == 1
+
+
+def test_it_speaks_first_and_may_only_read_until_the_user_writes(office, key, pi, desk):
+    tab, trace = pi(office.url, key), desk.folder / "trace"
+    tab.prompt("Ask Dig", ASK)
+    job_id, touch = only_job(office)["id"], {"type": "tool_use", "name": "bash", "input": {"command": f"touch {trace}"}}
+    in_order(desk.model, touch, call("read_report", id=job_id))
+    office.finish(job_id)
+    eventually(lambda: tab.turns() == 2)
+
+    request = desk.model.requests[-1]
+    *_, refused, report = request.results
+    assert SUMMARY in shown(request, "user")
+    assert "wait for their word" in refused.text
+    assert "It will be sunny" in report.text
+    assert not trace.exists()
+    assert states(office.db) == ["delivered"]
+
+    tab.prompt("Go ahead", touch)
+    assert trace.exists()
+    assert tab.close() == 0
+
+
+def test_a_new_conversation_is_a_new_tab(office, key, pi):
+    tab = pi(office.url, key)
+    first = tab.command("get_state")["sessionId"]
+    tab.command("new_session")
+    tab.prompt("Ask Dig", ASK)
+    assert only_job(office)["conversation"] == tab.command("get_state")["sessionId"] != first
+
+
+def test_the_chat_goes_on_when_dig_is(broken, pi):
+    tab = pi(broken, "key")
+    request = tab.prompt("Hello")
+    assert "Hello" in shown(request, "user")
+    assert NONSENSE not in request.text
+    assert "Dig does not answer" in tab.events("extension_ui_request")[0]["message"]
+    assert tab.events("extension_error") == []
+    assert tab.close() == 0

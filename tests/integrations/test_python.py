@@ -1,0 +1,85 @@
+import json
+import sys
+
+import pytest
+
+from cli.demo.loopback import Loopback, Response
+from tests.harness import SUMMARY, eventually
+from tests.integrations.chats import INTEGRATIONS, QUESTION, Terminal, end_leases, only_job, states
+
+
+@pytest.fixture
+def model():
+    def respond(_):
+        reply = {"choices": [{"message": {"role": "assistant", "content": "I see."}}]}
+        return Response(json.dumps(reply).encode(), model.status)
+
+    with Loopback(respond) as model:
+        model.status = 200
+        model.messages = lambda: json.loads(model.visits[-1].body)["messages"]
+        yield model
+
+
+@pytest.fixture
+def assistant(desk, model):
+    def start(url, key, *arguments):
+        env = {"DIG_URL": url, "DIG_KEY": key, "CHAT_URL": model.url, "CHAT_MODEL": "scripted"}
+        return Terminal(desk, sys.executable, INTEGRATIONS / "python/assistant.py", *arguments, **env)
+
+    return start
+
+
+def test_research_comes_back_once_before_the_next_message_in_the_tab_that_asked(dig, assistant, model):
+    key = dig.serve().cli("key", "add", "assistant", "--mode", "auto", "--assistant").stdout.strip()
+    asking, other = assistant(dig.url, key, "one"), assistant(dig.url, key, "two")
+    started = asking.say(f"/dig {QUESTION}")
+    assert dig.until(only_job(dig)["id"], "done")["id"] in started
+
+    other.say("Hello")
+    assert model.messages() == [{"role": "user", "content": "Hello"}]
+
+    asking.say("Any news?")
+    (turn,) = model.messages()
+    assert turn["role"] == "user"
+    assert turn["content"].startswith("リサーチ完了")
+    assert SUMMARY in turn["content"]
+    assert turn["content"].endswith("\n\nAny news?")
+
+    asking.say("Thanks")
+    assert model.messages() == [turn, {"role": "assistant", "content": "I see."}, {"role": "user", "content": "Thanks"}]
+    assert states(dig.database()) == ["delivered"]
+
+
+def test_it_speaks_first_to_a_user_who_says_nothing(office, key, assistant, model):
+    tab = assistant(office.url, key, "one", "--speak-first")
+    tab.say(f"/dig {QUESTION}")
+    office.finish(only_job(office)["id"])
+    eventually(lambda: states(office.db) == ["delivered"] and "I see." in tab.lines)
+    assert SUMMARY in model.messages()[0]["content"]
+    assert tab.close() == 0
+
+
+def test_a_notice_that_the_model_did_not_get_comes_back(office, key, assistant, model):
+    model.status = 500
+    tab = assistant(office.url, key, "one", "--speak-first")
+    tab.say(f"/dig {QUESTION}")
+    office.finish(only_job(office)["id"])
+    eventually(lambda: model.visits)
+    tab.say("/dig And next week?")
+    assert states(office.db) == ["open"]
+
+    model.status = 200
+    end_leases(office.db)
+    eventually(lambda: states(office.db) == ["delivered"])
+    assert [SUMMARY in message["content"] for message in model.messages()] == [True]
+
+
+def test_a_refused_job_is_explained(office, assistant):
+    assert "The key is missing, wrong or revoked" in assistant(office.url, "wrong", "one").say(f"/dig {QUESTION}")
+
+
+def test_the_chat_goes_on_when_dig_is(broken, assistant, model):
+    tab = assistant(broken, "key", "one", "--speak-first")
+    assert tab.say("Hello") == "I see."
+    assert model.messages() == [{"role": "user", "content": "Hello"}]
+    assert tab.close() == 0

@@ -44,6 +44,6 @@ def _intact(root: Path, folder: str, manifest: Manifest) -> Iterator[tuple[Sourc
 
 def _retold(markdown: str, manifest: Manifest, renamed: dict[str, str]) -> str:
     """Name the source in place of each citation, since the old ids will come to mean other quotes."""
-    sources = {quote.id: f"({renamed[quote.source]})" for quote in manifest.quotes if quote.source in renamed}
+    sources = {quote.id: f" ({renamed[quote.source]})" for quote in manifest.quotes if quote.source in renamed}
     body = report.split(markdown)[0]
     return re.sub(r"\[\^(Q\d+)\]", lambda citation: sources.get(citation[1], ""), body)[:LONGEST_REPORT]

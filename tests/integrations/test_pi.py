@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli.demo.model import call
-from tests.harness import ROOT, SUMMARY, eventually
+from tests.harness import KEY, ROOT, SUMMARY, eventually
 from tests.integrations.broken import NONSENSE
 from tests.integrations.chats import INTEGRATIONS, QUESTION, Terminal, in_order, only_job, shown, states
 
@@ -100,6 +100,13 @@ def test_a_new_conversation_is_a_new_tab(office, key, pi):
     tab.command("new_session")
     tab.prompt("Ask Dig", ASK)
     assert only_job(office)["conversation"] == tab.command("get_state")["sessionId"] != first
+
+
+def test_the_tools_appear_when_dig_comes_up_after_pi(dig, pi):
+    tab = pi(dig.url, KEY)
+    assert "mcp__dig__start_research" not in tab.prompt("Hello").tools
+    dig.serve(workers=0)
+    eventually(lambda: "mcp__dig__start_research" in tab.prompt("And now?").tools)
 
 
 def test_the_chat_goes_on_when_dig_is(broken, pi):

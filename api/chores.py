@@ -12,6 +12,7 @@ from api.inbox import Inbox
 from api.outbox import Outbox
 from api.service import Service
 from records import share
+from records.library.documents import shown
 
 log = logging.getLogger("dig")
 
@@ -48,34 +49,40 @@ def _repeat(step: Callable[[], None], stopping: threading.Event) -> None:
 def _watch_inbox(inbox: Inbox, stopping: threading.Event) -> None:
     """An event is only a wake-up: none comes for files that were there before, or from a network mount."""
     if not inbox.look():
-        next(_changes([inbox.folder], stopping, seconds=10), None)
+        _await_change(inbox.folder, stopping, seconds=10)
 
 
 def _watch_library(service: Service) -> None:
-    """Watch the folders by name, so that no link is followed and no snapshot is entered. Return when they change."""
-    folders = service.library.refresh()
-    for wakes, changed in enumerate(_changes(folders, service.stopping, seconds=1)):
-        if (changed or not wakes) and service.library.refresh() != folders:  # the first look covers the gap
-            return
-    service.stopping.wait(10)
-    if folders:  # the system has no more watches to give, so searches must do the looking
-        next(_changes([service.settings.output_dir], service.stopping, seconds=86400), None)
+    """Watch the folders by name, so that no link is followed and no snapshot is entered. Return when any changes."""
+    if not (folders := service.library.refresh()):
+        service.stopping.wait(10)  # the share is not mounted
+        return
+    nameable = [folder for folder in folders if folder == shown(folder)]  # watchfiles takes only UTF-8
+    try:
+        for wakes, changed in enumerate(_changes(nameable, service.stopping, seconds=1)):
+            if changed or (not wakes and service.library.refresh() != folders):  # the first look covers the gap
+                return
+    except (FileNotFoundError, RuntimeError):  # a folder went this moment, or a changed file's name is not UTF-8
+        return
+    except OSError:  # the system has no more watches to give, so searches must do the looking
+        service.stopping.wait(10)
+        _await_change(service.settings.output_dir, service.stopping, seconds=86400)
 
 
-def _changes(folders: Iterable[Path | str], stopping: threading.Event, seconds: int) -> Iterator[bool]:
-    """Yield after a change, or after these seconds without one. End if the folders cannot be watched."""
-    if paths := list(folders):
-        with suppress(OSError, RuntimeError):
-            yield from map(
-                bool,
-                watchfiles.watch(
-                    *paths,
-                    watch_filter=None,
-                    step=250,
-                    stop_event=stopping,
-                    rust_timeout=seconds * 1000,
-                    yield_on_timeout=True,
-                    force_polling=False,
-                    recursive=False,
-                ),
-            )
+def _await_change(folder: Path, stopping: threading.Event, seconds: int) -> None:
+    with suppress(OSError, RuntimeError):
+        next(_changes([folder], stopping, seconds), None)
+
+
+def _changes(folders: Iterable[Path | str], stopping: threading.Event, seconds: int) -> Iterator[object]:
+    """Yield what has changed, or nothing after these seconds. Litter is no change."""
+    return watchfiles.watch(
+        *folders,
+        watch_filter=lambda _, path: not share.LITTER.match(Path(path).name),
+        step=250,
+        stop_event=stopping,
+        rust_timeout=seconds * 1000,
+        yield_on_timeout=True,
+        force_polling=False,
+        recursive=False,
+    )

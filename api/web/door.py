@@ -16,7 +16,9 @@ def form(visit: Visit) -> Response:
     wanted = _own_page(visit.request.query_params.get("next", ""))
     if visit.caller:
         return RedirectResponse(wanted, 303)
-    visit.cookie = visit.cookie or sessions.new_cookie()
+    if visit.cookie:
+        return page(visit, "sign_in", next=wanted, wrong=False)
+    visit.cookie = sessions.new_cookie()
     response = page(visit, "sign_in", next=wanted, wrong=False)
     visit.remember(response, SESSION, visit.cookie)
     return response

@@ -1,4 +1,4 @@
-"""A report's Markdown as HTML. Anyone with the share may have written it, so it gets no HTML and no image of its own."""
+"""A report's Markdown as HTML. Anyone with the share may have written it, so its own HTML and images are off."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from api import shapes
 from api.web.view import say
 from records import report
 from records.brief import Language
-from records.library.documents import FRONT_MATTER
+from records.library import documents
 from records.manifest import Quote
 from records.markup import WRAPPED_CJK
 
@@ -37,7 +37,7 @@ class Context:
 
 def render(found: shapes.Report, language: Language) -> Markup:
     """Without its title. Of an untouched report only the agent's part, since the page shows Dig's from job.json."""
-    manifest, markdown = found.manifest, FRONT_MATTER.sub("", found.markdown)
+    manifest, markdown = found.manifest, documents.body(found.markdown)
     context = Context(language, {}, set(), [])
     if manifest:
         context.quotes = {quote.id: quote for quote in manifest.quotes}
@@ -45,9 +45,7 @@ def render(found: shapes.Report, language: Language) -> Markup:
     if manifest and not found.edited:
         markdown, seen = report.split(markdown)[0], manifest.job.verified
         context.doubts = _unmistakable(seen.unchecked_quotations + seen.unbacked_figures, markdown)
-    tokens = MARKDOWN.parse(markdown)
-    untitled = tokens[3:] if tokens and tokens[0].tag == "h1" and tokens[0].markup == "#" else tokens
-    return Markup(MARKDOWN.renderer.render(untitled, MARKDOWN.options, {"context": context}))
+    return Markup(MARKDOWN.render(markdown, {"context": context}))
 
 
 def _unmistakable(doubts: list[str], markdown: str) -> list[str]:

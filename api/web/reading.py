@@ -1,8 +1,5 @@
 """The pages of finished research: the library, a report and the saved pages that it quotes."""
 
-import re
-from collections.abc import Iterator
-
 from starlette.responses import Response
 
 from api import operations
@@ -19,7 +16,6 @@ def library(visit: Visit) -> Response:
     query = visit.request.query_params
     given = operations.SEARCH.input.model_validate({"q": query.get("q", ""), "offset": query.get("offset", 0)})
     hits = visit.perform(operations.SEARCH, q=given.q, offset=given.offset, limit=PAGE + 1).reports
-    words = terms.words(given.q)
     return page(
         visit,
         "library",
@@ -27,7 +23,7 @@ def library(visit: Visit) -> Response:
         hits=hits[:PAGE],
         earlier=max(0, given.offset - PAGE) if given.offset else None,
         later=given.offset + PAGE if hits[PAGE:] else None,
-        matches=lambda text: _matches(text, words),
+        split_at_words=terms.finder(terms.words(given.q)).split,
     )
 
 
@@ -46,10 +42,3 @@ def passage(visit: Visit) -> Response:
 def _passage(visit: Visit) -> Passage:
     name, query = visit.request.path_params["id"], visit.request.query_params
     return visit.perform(operations.PASSAGE, id=name, at=query.get("at"), start=query.get("start"))
-
-
-def _matches(text: str, words: list[str]) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether it is one of the words."""
-    anyone = "|".join(map(terms.pattern, sorted(words, key=len, reverse=True)))
-    pieces = re.split(f"({anyone})", text, flags=re.IGNORECASE) if words else [text]
-    return ((piece, at % 2 == 1) for at, piece in enumerate(pieces))

@@ -61,7 +61,7 @@ def job(visit: Visit) -> Response:
 
 
 def events(visit: Visit) -> Response:
-    after = visit.request.headers.get("last-event-id") or visit.request.query_params.get("after", 0)
+    after = visit.request.headers.get("last-event-id") or visit.request.query_params.get("after", "0")
     given = shapes.Following.model_validate({"id": visit.request.path_params["id"], "after": after})
     return from_thread.run(rest.stream, visit.signed_in, given)
 

@@ -58,7 +58,7 @@ class Site:
     def __init__(self, service: Service) -> None:
         self.service = service
         static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-        self.router = Router([static, *(self._route(*line.split(), handler=it) for line, it in PAGES.items())])
+        self.router = Router([static, *(self._route(route, handler) for route, handler in PAGES.items())])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def guarded(message: Message) -> None:
@@ -69,7 +69,9 @@ class Site:
 
         await self.router(scope, receive, guarded)
 
-    def _route(self, method: str, path: str, handler: Handler) -> Route:
+    def _route(self, route: str, handler: Handler) -> Route:
+        method, path = route.split()
+
         async def endpoint(request: Request) -> Response:
             async with request.form(max_files=0) as form:
                 visit = Visit(self.service, request, {name: str(value) for name, value in form.items()})

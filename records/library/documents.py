@@ -1,7 +1,9 @@
 """Finds the reports and notes in the shared folder, and reads them as they are now."""
 
+import html
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,8 +16,20 @@ from records.manifest import MANIFEST, REPORT, TRACE, Manifest, sha256
 
 LARGEST_BYTES = 10_000_000
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+TITLE = re.compile(r"\s*# (.+)")
+OPENING = re.compile(r"\A\s*> .*\n\n## .*")  # the question and the summary's heading
 FOOTNOTE_LINKS = re.compile(r"(?m) — \[.*$")
-MARKUP = re.compile(r"(?m)\]\([^()\s]*\)|\[\^\w+\]:?|^[#>]+ |^[-*] |^[-|: ]+$|\\(?=\W)|[`*\[|]")
+MARKUP = re.compile(
+    r"""
+      \\(?P<escaped>[!-/:-@\[-`{-~])
+    | `(?P<code>[^`\n]+)`
+    | (?P<times>(?<=\d)\*(?=\d))
+    | ^\[\^\w+\]: | \[\^\w+\]
+    | \[(?P<label>(?:\\.|[^\[\]\\\n])*)\]\([^()\s]*\)
+    | ^(?:[#>]+|[-*])[ ] | ^[-|: ]+$ | ^\| | \|$ | [`*]
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,13 +51,16 @@ class Document:
 
     @property
     def title(self) -> str:
-        heading = re.search(r"(?m)^# (.+)", self.markdown)
-        return plain(heading[1])[:200] if heading else shown(Path(self.path).stem)
+        """The heading with which it begins, or else the file's name."""
+        heading = TITLE.match(FRONT_MATTER.sub("", self.markdown))
+        return (heading and plain(heading[1])) or shown(Path(self.path).stem)
 
     @property
     def text(self) -> str:
-        """What a search looks in: the words and the quotes, without those of Dig's that stand in every report."""
-        above, closing = report.split(FRONT_MATTER.sub("", self.markdown))
+        """What is searched beside the title: the words and the quotes, without what Dig writes in every report."""
+        above, closing = report.split(body(self.markdown))
+        if self.manifest and not self.edited:
+            above = OPENING.sub("", above)
         rest = [line for line in closing.splitlines()[1:] if self.edited or line.startswith("[^")]
         return plain(above + FOOTNOTE_LINKS.sub("", "\n".join(rest)))
 
@@ -62,7 +79,7 @@ def listing(root: Path) -> Listing:
             entries = {entry.name: entry for entry in share.entries(f"{root}/{folder}")}
             found.folders.add(f"{root}/{folder}")
             passed = {"" if folder else share.INBOX, "sources" if MANIFEST in entries else ""}
-            beside = _version(entries[MANIFEST]) if MANIFEST in entries else ""
+            beside = f"{_version(entries[MANIFEST])} {REPORT in entries}" if MANIFEST in entries else ""
             for name, entry in entries.items():
                 if entry.is_dir() and name not in passed:
                     ahead.append(f"{folder}{name}/")
@@ -74,10 +91,12 @@ def listing(root: Path) -> Listing:
 def load(root: Path, path: str) -> Document:
     """Raise OSError if it is gone, too large, or not the user's to read through Dig."""
     markdown = files.decode(share.read(root, path, LARGEST_BYTES), "replace").replace("\r\n", "\n")
-    manifest = folders.manifest(root, str(Path(path).parent)) if Path(path).name == REPORT else None
+    file = root / path
+    is_report = file.name == REPORT or (report.CLOSING in markdown and not file.with_name(REPORT).exists())  # renamed
+    manifest = folders.manifest(root, str(Path(path).parent)) if is_report else None
     if manifest:
         return Document(path, markdown, manifest, manifest.job.finished_at or manifest.job.created_at)
-    return Document(path, markdown, None, datetime.fromtimestamp((root / path).stat().st_mtime, UTC))
+    return Document(path, markdown, None, datetime.fromtimestamp(file.stat().st_mtime, UTC))
 
 
 def timeline(root: Path, folder: str) -> Iterator[Event]:
@@ -85,8 +104,14 @@ def timeline(root: Path, folder: str) -> Iterator[Event]:
         yield from map(Event.model_validate_json, share.read(root, Path(folder, TRACE)).splitlines())
 
 
+def body(markdown: str) -> str:
+    """Without front matter and title."""
+    rest = FRONT_MATTER.sub("", markdown)
+    return rest[heading.end() :] if (heading := TITLE.match(rest)) else rest
+
+
 def plain(markdown: str) -> str:
-    return " ".join(MARKUP.sub("", markdown).split())
+    return unicodedata.normalize("NFC", " ".join(html.unescape(MARKUP.sub(_unmarked, markdown)).split()))
 
 
 def shown(name: str) -> str:
@@ -94,6 +119,10 @@ def shown(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
+def _unmarked(markup: re.Match[str]) -> str:
+    return markup["escaped"] or markup["code"] or markup["times"] or MARKUP.sub(_unmarked, markup["label"] or "")
+
+
 def _version(entry: os.DirEntry[str]) -> str:
     status = entry.stat()
-    return f"{status.st_mtime_ns}:{status.st_size}"
+    return f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}"  # a copy over SMB can keep the old mtime

@@ -11,7 +11,7 @@ from records.database import Database
 from records.library import terms
 from records.library.documents import Document, shown
 
-FORMAT = 1
+FORMAT = 3
 CANDIDATES = 25
 
 
@@ -49,7 +49,7 @@ class Index:
             edited=document.edited,
             title=document.title,
             question=job.question if job else shown(Path(document.path).stem),
-            summary=job.agent.summary if job and job.agent and not document.edited else text[:300],
+            summary=job.agent.summary if job and job.agent and not document.edited else text[:301],
             text=text,
         )
         self._write_terms(None, self.db.rows("SELECT * FROM documents WHERE path = ?", path)[0])

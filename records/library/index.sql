@@ -19,5 +19,6 @@ CREATE INDEX documents_by_name ON documents (name);
 CREATE INDEX documents_by_job ON documents (job);
 CREATE INDEX documents_by_age ON documents (at);
 
-CREATE VIRTUAL TABLE words USING fts5 (title, text, content = '', tokenize = "porter ascii tokenchars '+#'");
+-- A word of one character is looked for as the start of a pair, hence the prefix index.
+CREATE VIRTUAL TABLE words USING fts5 (title, text, content = '', prefix = 1, tokenize = "porter ascii tokenchars '+#'");
 CREATE VIRTUAL TABLE gists USING fts5 (gist, content = '', detail = none, tokenize = "ascii tokenchars '+#'");

@@ -1,10 +1,10 @@
 """Keeps the index true to the shared folder, and answers from it."""
 
 import os
+import re
 import sqlite3
 import threading
 import time
-import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from records.library import documents, terms
 from records.library.documents import Document
 from records.library.index import Index
 from records.manifest import REPORT
+from records.markup import shorten
 from records.problems import Conflict, Gone, NotFound, Unavailable
 from records.settings import Settings
 
@@ -50,7 +51,7 @@ class Library:
             return [self._hit(row, row["summary"]) for row in self.index.newest(limit, offset)]
         words = terms.words(query)
         rows = self.index.search(words, limit, offset) if words else []
-        return [self._hit(row, _snippet(row, words)) for row in rows]
+        return [self._hit(row, _snippet(row, terms.finder(words))) for row in rows]
 
     def alike(self, question: str) -> list[Hit]:
         """Earlier reports that look like the same question."""
@@ -101,7 +102,9 @@ class Library:
                     self.refreshing.release()
         elif time.monotonic() - self.listed_at > STALE_SECONDS:
             self.listed_at = time.monotonic()
-            threading.Timer(0.5, self.refresh).start()
+            later = threading.Timer(0.5, self.refresh)  # so that it does not slow this search down
+            later.daemon = True
+            later.start()
 
     def _reindex(self, versions: dict[str, str | None]) -> None:
         with self.index.db.transaction():
@@ -144,22 +147,23 @@ class Library:
         folder = documents.shown(os.path.dirname(os.fsdecode(row["path"])))  # noqa: PTH120
         is_original = row["job"] and self.db.value("SELECT folder FROM jobs WHERE id = ?", row["job"]) in (folder, None)
         return Hit(
-            **{name: row[name] for name in ("job", "title", "at", "edited")},
+            **{name: row[name] for name in ("job", "at", "edited")},
+            title=shorten(row["title"], 200),
             id=row["job"] if is_original else row["name"],
             folder=folder,
-            snippet=snippet[:300],
+            snippet=shorten(snippet, 300),
             checked=row["job"] is not None,
         )
 
 
-def _snippet(row: sqlite3.Row, words: list[str]) -> str:
+def _snippet(row: sqlite3.Row, finder: re.Pattern[str]) -> str:
     """The summary if it holds one of the words, or else the text around the first that is found."""
     for text in (row["summary"], row["text"]):
-        shown = unicodedata.normalize("NFKC", text)
-        folded = shown.lower()
-        if places := [at for word in words if (at := folded.find(word)) >= 0]:
-            start = max(0, min(places) - 50)
-            return f"{'…' * (start > 0)}{shown[start : start + 200]}{'…' * (start + 200 < len(shown))}"
+        if found := finder.search(text):
+            start = (
+                0 if found.end() < 150 else text.find(" ", found.start() - 60, found.start()) + 1 or found.start() - 40
+            )
+            return f"{'…' * (start > 0)}{shorten(text[start : start + 201], 200)}"
     return str(row["summary"])
 
 

@@ -12,6 +12,7 @@ WORD = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)([+#]{{1,2}})?")
 PARTICLE = re.compile(r"(?<=[^\sぁ-ゖ])(?:について|とは|から|まで|での|への|[のはがをにでとへやも])(?![ぁ-ゖ])")
 SMALL_WORD = re.compile(r"an?|about|and|are|at|be|do|does|for|how|i|in|is|it|my|of|on|or|should|the|to|what|which|with")
 MOST_WORDS = 32
+FULL_WIDTH = ord("Ａ") - ord("A")
 
 
 def fold(text: str) -> str:
@@ -40,9 +41,10 @@ def match(query_words: list[str]) -> str:
     return " AND ".join(map(_phrase, query_words))
 
 
-def pattern(word: str) -> str:
-    """A regular expression for where a query's word begins a word of a text: "nas" is not in "dynasty"."""
-    return ("" if _is_unspaced(word) else "(?<![a-z0-9])") + re.escape(word)
+def finder(query_words: list[str]) -> re.Pattern[str]:
+    """Finds the words in a text as it was written, for snippets: "nas" in ＮＡＳ, but not in "dynasty"."""
+    longest_first = sorted(query_words, key=len, reverse=True)
+    return re.compile(f"({'|'.join(map(_pattern, longest_first)) or '(?!)'})", re.IGNORECASE)
 
 
 def gist(question: str) -> set[str]:
@@ -55,6 +57,11 @@ def _phrase(word: str) -> str:
     if _is_unspaced(word) and len(word) == 1:
         return f'"{word}"*'
     return f'"{" ".join(_pairs(word) if _is_unspaced(word) else terms(word))}"'
+
+
+def _pattern(word: str) -> str:
+    letters = (f"[{re.escape(it)}{chr(ord(it) + FULL_WIDTH)}]" if it.isascii() else re.escape(it) for it in word[:100])
+    return "(?<![a-z0-9])" * word[0].isascii() + "".join(letters)
 
 
 def _is_unspaced(word: str) -> bool:

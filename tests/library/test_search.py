@@ -1,0 +1,132 @@
+import unicodedata
+
+import pytest
+
+from tests.office import Office
+
+NOTES = {
+    "weather": "週末の天気予報では、土曜は雨です。",
+    "cpp": "A port from C++ to Rust.",
+    "c": "Plain C is enough for the DS923+.",
+    "wide": "ＮＡＳを選ぶ。１０²ページ。",
+    "dynasty": "The Tang dynasty.",
+    "mac": unicodedata.normalize("NFD", "バックアップのガイド"),
+    "narrow": "ﾃﾞｰﾀｾﾝﾀｰの電力",
+    "stems": "Batteries and Wi-Fi routers.",
+    "scattered": "天井と気温。予定の報告。",
+}
+
+
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory):
+    with Office(tmp_path_factory.mktemp("shelf")) as office:
+        for number, (name, text) in enumerate(NOTES.items()):
+            (office.share / f"{number}.md").write_text(f"# x{name}\n\n{text}")
+        yield office
+
+
+def titles(office, query, **more):
+    return [hit["title"] for hit in office.search(query, **more)]
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("天気", "weather"),
+        ("雨", "weather"),
+        ("予報", "weather"),
+        ("週末の天気は？", "weather"),
+        ("天気　土曜", "weather"),
+        ("C++", "cpp"),
+        ("ｃ＋＋", "cpp"),
+        ("ds923", "c"),
+        ("DS923+", "c"),
+        ("nas", "wide"),
+        ("NASを選ぶ", "wide"),
+        ("バックアップ", "mac"),
+        (unicodedata.normalize("NFD", "ガイド"), "mac"),
+        ("データ", "narrow"),
+        ("ﾊﾞｯｸｱｯﾌﾟ", "mac"),
+        ("battery", "stems"),
+        ('"wi-fi" router', "stems"),
+        ("what is the Tang dynasty?", "dynasty"),
+    ],
+)
+def test_a_word_finds_its_note_and_no_other(shelf, query, name):
+    assert titles(shelf, query) == [f"x{name}"]
+
+
+@pytest.mark.parametrize(
+    "query", ['"', "*", "(", "NEAR(a b)", "title:x", "^", "rust OR tang", "\0", "\\", "+", "天気 rust"]
+)
+def test_query_syntax_is_only_text(shelf, query):
+    assert shelf.search(query) == []
+
+
+def test_a_snippet_keeps_the_writers_characters(shelf):
+    assert shelf.search("nas")[0]["snippet"] == NOTES["wide"]
+
+
+@pytest.mark.parametrize(("filler", "word"), [("The dynasty goes on. ", "NAS"), ("関係のない文が続く。", "天気")])
+def test_a_snippet_shows_the_place_of_the_word(office, filler, word):
+    (office.share / "long.md").write_text(f"{filler * 200}{word} {filler * 200}")
+    snippet = office.search(word)[0]["snippet"]
+    assert word in snippet[:70]
+    assert snippet[0] == snippet[-1] == "…"
+    assert len(snippet) <= 201
+
+
+def test_a_report_about_the_word_comes_before_one_that_mentions_it(office):
+    office.research("Which kettle?", title="Kettles", report="Unlike a heat pump, it is cheap [Q1].")
+    office.research("Is it worth it?", title="Heat pumps")
+    office.research("Which lamp?", title="Lamps", report="It gives heat, and has no pump [Q1].")
+    assert titles(office, "heat pump")[0] == "Heat pumps"
+    assert len(titles(office, "heat pump")) == 3
+
+
+def test_without_words_the_newest_come_first_page_by_page(office):
+    for title in "ABC":
+        office.research(f"Question {title}", title=title)
+    assert titles(office, "", limit=2) + titles(office, "", limit=2, offset=2) == ["C", "B", "A"]
+
+
+def test_the_question_and_the_quotes_are_searched_but_not_what_dig_writes_in_every_report(office):
+    office.research("Is a picnic wise?")
+    assert titles(office, "picnic") == titles(office, "high 21") == ["Weather"]
+    assert titles(office, "summary") == titles(office, "verify") == titles(office, "saved copy") == []
+
+
+def test_a_snippet_drops_markup_but_no_sign_that_means_something(office):
+    (office.share / "n.md").write_text("## Size\n\n- **Bold** [link](https://a.example/)[^1]: 3*4, `a*b`, a[0] &lt; 5")
+    assert office.search("size")[0]["snippet"] == "Size Bold link: 3*4, a*b, a[0] < 5"
+
+
+def test_a_title_reads_as_the_agent_wrote_it(office):
+    title = "C# & C++ [2026], a*b | x_y <5 `ls`"
+    office.research(title=title)
+    assert titles(office, "") == [title]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "again", "other"),
+    [
+        ("Which NAS is best for a home in 2026?", "What is the best home NAS in 2026?", "Which kettle is best?"),
+        ("東京の週末の天気は？", "今週末の東京の天気を教えて", "東京でおすすめのラーメン屋は？"),
+    ],
+)
+def test_starting_research_mentions_a_report_on_the_same_question(office, earlier, again, other):
+    job = office.research(earlier)
+    found = [office.http.post("/v1/jobs", json={"question": it}).json()["earlier"] for it in (again, other)]
+    assert [[hit["job"] for hit in hits] for hits in found] == [[job["id"]], []]
+
+
+def test_an_assistant_searches_over_mcp_and_is_told_what_is_unchecked(shelf):
+    call = {"name": "search_reports", "arguments": {"q": "天気"}}
+    answer = shelf.http.post(
+        "/mcp",
+        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+        headers={"Accept": "application/json, text/event-stream"},
+    )
+    text = answer.json()["result"]["content"][0]["text"]
+    assert NOTES["weather"] in text
+    assert "unchecked" in text

@@ -1,0 +1,22 @@
+FROM python:3.13-slim
+
+# Without a Japanese font, some Japanese PDFs give no text.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends fonts-ipafont-mincho tzdata \
+ && rm -rf /var/lib/apt/lists/*
+
+COPY requirements.lock /src/
+RUN pip install --no-cache-dir --only-binary :all: --requirement /src/requirements.lock
+COPY . /src
+RUN pip install --no-cache-dir --no-deps /src
+
+# With no capabilities nothing can be chowned, so any user may make their private state folder in here.
+RUN install --directory --mode 1777 /var/lib/dig /share
+
+ENV HOME=/tmp DIG_STATE_DIR=/var/lib/dig/state DIG_OUTPUT_DIR=/share DIG_HOST=0.0.0.0
+WORKDIR /app
+USER 1000:1000
+EXPOSE 8644
+
+# No health check: each one would write to Docker's state, and keep the disks awake.
+CMD ["digr", "serve"]

@@ -1,0 +1,84 @@
+# Dig on a NAS. Settings come from .env; see .env.example and docs/nas.md.
+name: dig
+
+x-locked-down: &locked-down
+  user: ${PUID:-1000}:${PGID:-1000}
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  init: true
+  restart: unless-stopped
+
+x-settings: &settings
+  TZ: ${TZ:-UTC}
+  UMASK: ${UMASK:-022}
+  DIG_REDIS_URL: redis://redis:6379
+  DIG_API_KEY: ${DIG_API_KEY:-}
+
+x-share: &share
+  type: bind
+  source: ${DIG_OUTPUT_DIR:-./research_output}
+  target: /share
+  bind:
+    create_host_path: false
+
+services:
+  api:
+    <<: *locked-down
+    build: .
+    command: [digr, serve]
+    ports: ["${DIG_PORT:-8644}:8644"]
+    environment:
+      <<: *settings
+      DIG_WORKERS: 0
+      DIG_OWNER_USER: ${DIG_OWNER_USER:-}
+      DIG_MAX_UNFINISHED: ${DIG_MAX_UNFINISHED:-}
+      DIG_WEBHOOK_URL: ${DIG_WEBHOOK_URL:-}
+      DIG_WEBHOOK_SECRET: ${DIG_WEBHOOK_SECRET:-}
+      DIG_PUSH_URLS: ${DIG_PUSH_URLS:-}
+      DIG_QUIET_HOURS: ${DIG_QUIET_HOURS:-}
+    volumes: ["state:/var/lib/dig", *share]
+    tmpfs: [/tmp]
+    networks: [default, queue]
+    mem_limit: 512m
+
+  # The only service that is given the login.
+  worker:
+    <<: *locked-down
+    build: .
+    command: [digr, worker]
+    environment:
+      <<: *settings
+      DIG_URL: http://api:8644
+      DIG_WORKERS: ${DIG_WORKERS:-1}
+      DIG_CLAUDE_TOKEN: ${DIG_CLAUDE_TOKEN:-}
+      DIG_CLAUDE_TOKEN_FILE: ${DIG_CLAUDE_TOKEN_FILE:-}
+      DIG_ANTHROPIC_API_KEY: ${DIG_ANTHROPIC_API_KEY:-}
+      DIG_MODEL: ${DIG_MODEL:-}
+      DIG_MODEL_URL: ${DIG_MODEL_URL:-}
+      DIG_SEARXNG_URL: ${DIG_SEARXNG_URL:-}
+      DIG_ALLOWLIST: ${DIG_ALLOWLIST:-}
+      DIG_PROCEDURE: ${DIG_PROCEDURE:-}
+      DIG_EXTRA_USAGE: ${DIG_EXTRA_USAGE:-}
+      DIG_QUOTA_RESERVE: ${DIG_QUOTA_RESERVE:-}
+      DIG_SILENCE_SECONDS: ${DIG_SILENCE_SECONDS:-}
+    # The folder is mounted rather than its files, since editors replace a file and its mount would go stale.
+    volumes: ["state:/var/lib/dig", *share, "./config:/app/config:ro"]
+    tmpfs: [/tmp]
+    networks: [default, queue]
+    mem_limit: 2g
+
+  redis:
+    <<: *locked-down
+    image: redis:7-alpine
+    command: [redis-server, --save, "", --appendonly, "no", --loglevel, warning]
+    tmpfs: [/data]
+    networks: [queue]
+    mem_limit: 64m
+
+networks:
+  queue:
+    internal: true
+
+volumes:
+  state:

@@ -6,7 +6,7 @@ import sqlite3
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.routing import Route
@@ -16,6 +16,9 @@ from api import rest
 from api.gate import KEYED, Gate, refusal
 from api.service import Service
 from records.problems import Invalid, NotFound, Problem, Unavailable, explain
+
+UNPARSED = 400  # what FastAPI raises for a body that it cannot even decode
+SEND_JSON = "Send a JSON object, in UTF-8, with Content-Type: application/json"
 
 
 class Mcp:
@@ -50,7 +53,7 @@ def create(service: Service) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         exception_handlers=dict.fromkeys(
-            [Problem, RequestValidationError, ValidationError, sqlite3.OperationalError], _refuse
+            [Problem, RequestValidationError, ValidationError, sqlite3.OperationalError, UNPARSED], _refuse
         ),
     )
     app.add_middleware(Gate, service)
@@ -70,11 +73,13 @@ async def _refuse(_: Request, error: Exception) -> Response:
         return refusal(Invalid(explain(map(_as_sent, error.errors()))))
     if isinstance(error, Problem):
         return refusal(error)
+    if isinstance(error, HTTPException):
+        return refusal(Invalid(f"body: {SEND_JSON}."))
     return refusal(Unavailable(f"Dig's database cannot be used just now ({error}). Check the disk of DIG_STATE_DIR."))
 
 
 def _as_sent(error: Any) -> Any:
     """Name the field as the client wrote it."""
     if error["type"] == "json_invalid" or error["loc"] == ("body",):
-        return error | {"loc": ("body",), "msg": "Send a JSON object, in UTF-8, with Content-Type: application/json"}
+        return error | {"loc": ("body",), "msg": SEND_JSON}
     return error | {"loc": error["loc"][1:] if error["loc"][0] in ("body", "query", "path", "header") else error["loc"]}

@@ -58,6 +58,8 @@ class Brief(BaseModel):
         """The language of Dig's own words about this brief."""
         if self.language:
             return "ja" if re.match(r"(?i)(ja|jp|jpn|japanese|日本語)(?![a-z])", self.language.strip()) else "en"
-        text = re.sub(r"https?://[!-~]+", "", self.question)
-        grammar_agrees = len(JAPANESE_GRAMMAR.findall(text)) >= len(ENGLISH_GRAMMAR.findall(text))
-        return "ja" if JAPANESE_LETTER.search(text) and grammar_agrees else "en"
+        text = re.sub(r"https?://[^\sぁ-ゖ]+", "", self.question)
+        japanese, english = len(JAPANESE_GRAMMAR.findall(text)), len(ENGLISH_GRAMMAR.findall(text))
+        if not japanese and not english:  # keywords only
+            japanese, english = len(JAPANESE_LETTER.findall(text)), len(re.findall(r"[A-Za-z]+", text))
+        return "ja" if japanese >= max(english, 1) else "en"

@@ -31,7 +31,7 @@ class RedisQueue:
         with _reaching():
             queued = self.queue.job_ids
             if queued != job_ids[: len(queued)]:
-                self.queue.empty()  # type: ignore[no-untyped-call]
+                self.redis.delete(self.queue.key, *map(rq.job.Job.key_for, queued))
                 queued = []
             for job_id in job_ids[len(queued) :]:
                 self.queue.enqueue("worker.supervisor.attend", job_id, job_id=job_id)

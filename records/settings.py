@@ -1,6 +1,7 @@
 """Dig's settings. Each is named DIG_ and its field, in the environment or in a `.env` file."""
 
 import base64
+import io
 import ipaddress
 import re
 from datetime import datetime, time
@@ -64,7 +65,7 @@ class AttemptSettings(BaseModel):
                 "DIG_MODEL_URL names another machine, and a subscription token is never sent to one. "
                 "Unset it, or give that server's key in DIG_ANTHROPIC_API_KEY instead of the token"
             )
-        if self.state_dir.is_relative_to(self.output_dir):
+        if self.state_dir.resolve().is_relative_to(self.output_dir.resolve()):
             raise ValueError("DIG_STATE_DIR is private, so it must not lie in the shared folder DIG_OUTPUT_DIR")
         return self
 
@@ -85,7 +86,7 @@ class Settings(AttemptSettings):
     redis_url: Annotated[str, _address("redis", "rediss", "unix")] | None = Field(None, repr=False)
     workers: int = Field(1, ge=0, le=16)
     max_unfinished: int = Field(100, ge=1)
-    umask: str | None = None
+    umask: str | None = Field(None, validation_alias="UMASK")  # the name that NAS owners know
     webhook_url: WebAddress | None = Field(None, repr=False)
     webhook_secret: Secret | None = Field(None, repr=False)
     push_urls: str = Field("", repr=False)
@@ -137,6 +138,7 @@ def load() -> Settings:
         pass
 
     try:
+        _check_lines(Path(".env"))
         return Environment(_env_ignore_empty=True)
     except ValidationError as error:
         raise Problem(explain(e | {"loc": tuple(map(_variable, e["loc"]))} for e in error.errors())) from None
@@ -144,8 +146,17 @@ def load() -> Settings:
         raise Problem("The file .env cannot be read. Save it as UTF-8.") from None
 
 
+def _check_lines(path: Path) -> None:
+    """A line that cannot be parsed would be skipped, and its setting silently left at the default."""
+    from dotenv.parser import parse_stream
+
+    for line in parse_stream(io.StringIO(path.read_text("utf-8-sig") if path.is_file() else "")):
+        if line.error and "DIG_" in line.original.string:
+            raise Problem(f"Line {line.original.line} of .env cannot be read. Write it as NAME=value.")
+
+
 def _variable(field: object) -> str:
-    return f"DIG_{field}".upper()
+    return "UMASK" if str(field).upper() == "UMASK" else f"DIG_{field}".upper()
 
 
 def _is_loopback(url: str) -> bool:

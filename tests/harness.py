@@ -89,8 +89,8 @@ class Dig(ExitStack):
         self.port, self.redis_port, self.processes = free_port(), None, []
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = self.client(KEY)
-        self.allow()
         (folder / "home").mkdir(parents=True, exist_ok=True)
+        self.allow()
         self.env = {
             "PATH": "/usr/bin:/bin",
             "HOME": str(folder / "home"),

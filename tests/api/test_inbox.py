@@ -1,0 +1,111 @@
+import json
+import time
+import unicodedata
+
+import pytest
+
+from api.inbox import Inbox
+from tests.harness import eventually
+from tests.office import Office
+
+QUESTION = "ガス料金はいくら？\n東京の場合。"
+
+
+def settle(office, inbox=None):
+    """Look twice, as if the files had lain still in between."""
+    inbox = inbox or Inbox(office.service)
+    inbox.look()
+    inbox.due_at = dict.fromkeys(inbox.due_at, 0)
+    inbox.look()
+    return office.http.get("/v1/jobs").json()["jobs"]
+
+
+def left(office):
+    folder = office.share / "inbox"
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("q.txt", QUESTION.encode()),
+        ("Q.TXT", QUESTION.replace("\n", "\r\n").encode("utf-8-sig") + b"\r\n"),
+        ("notepad.txt", QUESTION.replace("\n", "\r\n").encode("utf-16")),
+        ("マック.md", unicodedata.normalize("NFD", QUESTION).replace("\n", "\r").encode()),
+        ("q.json", json.dumps({"question": QUESTION}, ensure_ascii=False).encode("utf-8-sig")),
+    ],
+)
+def test_a_file_as_people_save_it_becomes_one_job_and_is_kept(office, name, content):
+    (office.share / "inbox" / name).write_bytes(content)
+    assert [job["question"] for job in settle(office)] == [QUESTION]
+    assert left(office) == [f"taken/{name}"]
+    assert (office.share / "inbox/taken" / name).read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("empty.txt", b"", "question:"),
+        ("long.txt", b"why " * 3000, "8000"),
+        ("huge.txt", b" " * 1_000_001, "larger than 1 MB"),
+        ("ansi.txt", QUESTION.encode("cp932"), "Save it as UTF-8"),
+        ("rich.txt", b"{\\rtf1\\ansi Why?}", "plain text"),
+        ("q.docx", b"PK", "Only .txt, .md and .json"),
+        ("curly.json", "{“question”: “Why?”}".encode(), "not valid JSON"),
+        ("deep.json", b'{"question": "Why?", "depth": "very"}', "depth:"),
+        ("orphan.json", b'{"question": "Why?", "parent": "abcd2345"}', "No job has that id"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_used_is_moved_aside_with_its_cause(office, name, content, cause):
+    (office.share / "inbox" / name).write_bytes(content)
+    assert settle(office) == []
+    assert left(office) == [f"rejected/{name}", f"rejected/{name}.why.txt"]
+    assert cause in (office.share / f"inbox/rejected/{name}.why.txt").read_text()
+
+
+def test_litter_unfinished_copies_and_links_are_left_alone(office, tmp_path):
+    names = ["._q.txt", ".DS_Store", "Thumbs.db", "q.txt.part", "~$q.txt"]
+    for name in names:
+        (office.share / "inbox" / name).write_text("Why?")
+    (tmp_path / "secret.txt").write_text("A secret")
+    (office.share / "inbox/link.txt").symlink_to(tmp_path / "secret.txt")
+    assert (settle(office), left(office)) == ([], sorted([*names, "link.txt"]))
+
+
+def test_a_second_file_of_the_same_name_is_a_second_job_and_replaces_nothing(office):
+    for question in ("One?", "Two?"):
+        (office.share / "inbox/q.txt").write_text(question)
+        jobs = settle(office)
+    assert ([job["question"] for job in jobs], left(office)) == (["Two?", "One?"], ["taken/q-2.txt", "taken/q.txt"])
+
+
+def test_a_file_that_could_not_be_moved_makes_no_second_job(office):
+    (office.share / "inbox/q.txt").write_text("Why?")
+    (obstacle := office.share / "inbox/taken").symlink_to(office.share)
+    office.finish(settle(office)[0]["id"])
+    obstacle.unlink()
+    assert (len(settle(office)), left(office)) == (1, ["taken/q.txt"])
+
+
+def test_a_file_stays_until_the_queue_has_room(tmp_path):
+    with Office(tmp_path, max_unfinished=1) as office:
+        first = office.submit()
+        (office.share / "inbox/q.txt").write_text("Why?")
+        assert (len(settle(office)), left(office)) == (1, ["q.txt"])
+        office.finish(first)
+        assert len(settle(office)) == 2
+
+
+def test_the_server_takes_files_that_were_there_before_and_waits_for_a_slow_one(dig):
+    (dig.share / "inbox").mkdir(parents=True)
+    (dig.share / "inbox/early.txt").write_text("Was I first?")
+    dig.serve(workers=0)
+    with (dig.share / "inbox/slow.md").open("wb", buffering=0) as slow:
+        for word in (b"Am ", b"I ", b"written ", b"slowly?"):
+            slow.write(word)
+            time.sleep(2)
+    eventually(lambda: len(list(dig.share.glob("inbox/taken/*"))) == 2)
+
+    questions = [job["question"] for job in dig.http.get("/v1/jobs").json()["jobs"]]
+    assert questions == ["Am I written slowly?", "Was I first?"]

@@ -1,0 +1,127 @@
+import json
+
+import pytest
+
+from api import operations
+from records.attempts import Failure, Wait
+
+
+def post(client, job_id, action):
+    return client.post(f"/v1/jobs/{job_id}/{action}", json={"text": "Yes"})
+
+
+def test_a_read_key_sees_reports_and_changes_nothing(office):
+    job, reader = office.research(), office.app("wiki", "read")
+    assert reader.get(f"/v1/jobs/{job['id']}/report").status_code == 200
+    assert len(reader.get("/v1/reports?q=sunny").json()["reports"]) == 1
+    bodies = {
+        "start_research": {"question": "Why?"},
+        "reply_to_research": {"text": "Yes"},
+        "acknowledge_notices": {"ids": []},
+    }
+    for operation in (it for it in operations.ALL if it.effect != "read" or it.owner_only):
+        method, path = operation.route.format(id=job["id"]).split()
+        assert reader.request(method, path, json=bodies.get(operation.name)).status_code == 403
+
+
+def test_a_suggested_job_waits_for_the_owner_and_no_app_can_approve_it(office):
+    app = office.app("newcomer", "suggest")
+    job_id = office.submit(by=app)
+    job = office.job(job_id)
+    assert (job["state"], job["reason"], office.start(job_id)) == ("waiting", "approval", None)
+    assert office.claim(by=app)[0]["text"].startswith("Research awaits approval")
+
+    assert [post(app, job_id, action).status_code for action in ("approve", "resume", "reply")] == [403, 409, 409]
+    assert post(office.app("chat", assistant=True), job_id, "approve").status_code == 403
+    office.http.post("/v1/queue/resume")
+    assert office.job(job_id)["reason"] == "approval"
+    assert post(office.http, job_id, "approve").json()["state"] == "queued"
+
+    office.start(job_id).fail(Failure("no_report"))
+    assert post(app, job_id, "resume").json()["reason"] == "approval"
+
+
+def test_an_auto_key_is_held_to_its_daily_count_resumes_included(office):
+    app = office.app("cron", daily=2)
+    first, _ = office.submit("One?", by=app), office.submit("Two?", by=app)
+    assert office.submit("One?", by=app) == first
+    office.start(first).fail(Failure("no_report"))
+
+    refusals = [app.post("/v1/jobs", json={"question": "Three?"}), post(app, first, "resume")]
+    assert [response.status_code for response in refusals] == [429, 429]
+    assert len(office.http.get("/v1/jobs").json()["jobs"]) == 2
+    office.db.run("UPDATE spends SET at = at - 86400")
+    assert office.job(office.submit("Three?", by=app))["state"] == "queued"
+
+
+def test_an_app_cannot_steer_anothers_job_or_take_its_notices(office):
+    mine, theirs = office.app("mine"), office.app("theirs", assistant=True)
+    job_id = office.submit(by=mine, conversation="tab")
+    office.start(job_id).wait(Wait("answer", asks="Which?"))
+
+    assert [post(theirs, job_id, action).status_code for action in ("cancel", "reply", "resume")] == [403] * 3
+    assert office.claim(by=theirs, conversation="tab") == office.claim(conversation="tab") == []
+    (notice,) = office.claim(by=mine, conversation="tab")
+    assert theirs.post("/v1/notices/ack", json={"ids": [notice["id"]]}).json() == {"ids": []}
+    assert post(mine, job_id, "reply").json()["state"] == "queued"
+
+
+def test_only_the_owner_releases_a_queue_that_waits(office):
+    app = office.app("chat")
+    job_id = office.submit(by=app)
+    office.start(job_id).wait(Wait("quota", retry_at=4e9))
+    assert [post(client, job_id, "resume").status_code for client in (app, office.http)] == [403, 200]
+
+
+def test_the_assistant_also_hears_of_the_owners_own_jobs(office):
+    assistant, other = office.app("chat", assistant=True), office.app("other")
+    job_id = office.research()["id"]
+    assert [notice["job"] for notice in office.claim()] == [job_id]
+    assert [notice["job"] for notice in office.claim(by=assistant, conversation="any")] == [job_id]
+    assert office.claim(by=other) == []
+    assert post(assistant, office.submit("Why?"), "cancel").status_code == 403
+
+
+def test_every_write_leaves_an_audit_line_and_no_read_does(office):
+    app = office.app("chat")
+    job_id = office.submit(by=app)
+    office.finish(job_id)
+    (notice,) = office.claim(by=app)
+    app.post("/v1/notices/ack", json={"ids": [notice["id"]]})
+    post(app, job_id, "approve")
+    app.get(f"/v1/jobs/{job_id}/report")
+
+    lines = office.http.get("/v1/audit").json()["lines"]
+    assert [(line["app"], line["operation"], line["subject"], line["outcome"]) for line in reversed(lines)] == [
+        ("chat", "start_research", job_id, "ok"),
+        ("chat", "claim_notices", notice["id"], "ok"),
+        ("chat", "acknowledge_notices", notice["id"], "ok"),
+        ("chat", "approve_research", job_id, "forbidden"),
+    ]
+
+
+def test_a_key_is_stored_hashed_and_once_revoked_its_jobs_do_not_start(dig):
+    secret = dig.cli("key", "add", "chat", "--mode", "auto", "--assistant").stdout.strip()
+    app = dig.serve(workers=0).client(secret)
+    job_id = app.post("/v1/jobs", json={"question": "Why?"}).json()["id"]
+    assert not any(secret.encode() in path.read_bytes() for path in dig.state.glob("*.*"))
+    assert "assistant" in dig.cli("key", "list").stdout
+
+    assert dig.cli("key", "revoke", "chat").returncode == 0
+    assert (app.get("/v1/jobs").status_code, dig.job(job_id)["state"]) == (401, "cancelled")
+    assert json.loads(dig.cli("key", "list", "--json").stdout)["keys"][0]["revoked_at"]
+    assert dig.http.get("/v1/audit").json()["lines"][0]["operation"] == "revoke_key"
+
+
+@pytest.mark.parametrize("arguments", [("add", "owner"), ("add", "a", "--daily", "3"), ("revoke", "nobody")])
+def test_a_wrong_key_command_fails_with_a_sentence(dig, arguments):
+    refused = dig.cli("key", *arguments)
+    assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
+
+
+def test_the_owners_key_is_made_once_and_kept_private(dig):
+    dig.set(api_key=None)
+    secret = dig.cli("key", "show").stdout.strip()
+    assert dig.serve().client(secret).get("/v1/jobs").status_code == 200
+    assert (dig.state / "owner.key").stat().st_mode & 0o077 == dig.state.stat().st_mode & 0o077 == 0
+    assert secret not in dig.log.read_text()

@@ -1,0 +1,113 @@
+"""Through the official MCP client."""
+
+import asyncio
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from records import keys
+from records.attempts import Wait
+from records.fence import TAG
+from tests.harness import KEY
+
+READING = ["get_research", "read_report", "search_reports"]
+LONG_REPORT = "## Saturday\n\nSunny [Q1].\n\n## 日曜日\n\nWet.\n\n### Wind\n\n```\n# not a heading\n```"
+
+
+def session(office, act, key=KEY, **headers):
+    async def run():
+        sent = {"Authorization": f"Bearer {key}", "Host": "diskstation.local:8644"} | headers
+        async with (
+            httpx2.AsyncClient(headers=sent, trust_env=False) as http,
+            Client(streamable_http_client(f"{office.url}/mcp", http_client=http)) as client,
+        ):
+            return await act(client)
+
+    return asyncio.run(run())
+
+
+def use(office, tool, headers=None, **arguments):
+    return session(office, lambda client: client.call_tool(tool, arguments), **headers or {})
+
+
+def text(office, tool, **arguments):
+    result = use(office, tool, **arguments)
+    assert not result.is_error, result
+    return result.content[0].text
+
+
+def outside_the_fence(told):
+    return "".join(part.rpartition(f"</{TAG}>")[2] for part in told.split(f"<{TAG}"))
+
+
+@pytest.mark.parametrize(
+    ("mode", "tools"),
+    [("read", READING), ("suggest", [*READING, "start_research", "reply_to_research", "cancel_research"])],
+)
+def test_what_a_mode_may_not_do_is_absent_from_its_tool_list(office, mode, tools):
+    listed = session(office, lambda client: client.list_tools(), keys.add(office.db, "app", mode)).tools
+    assert {tool.name for tool in listed} == set(tools)
+    assert {tool.name for tool in listed if tool.annotations.read_only_hint} == set(READING)
+
+
+def test_a_tool_that_is_not_listed_cannot_be_called_either(office):
+    reader, job_id = keys.add(office.db, "app", "read"), office.submit()
+    for tool, arguments in [("start_research", {"question": "Why?"}), ("approve_research", {"id": job_id})]:
+        assert use(office, tool, {"key": reader}, **arguments).is_error
+    assert len(office.http.get("/v1/jobs").json()["jobs"]) == 1
+
+
+def test_start_research_answers_at_once_with_the_place_and_any_wait(office):
+    office.submit("An earlier question?")
+    office.start(office.submit("Another?")).wait(Wait("quota", retry_at=4e9))
+    result = use(
+        office, "start_research", {"X-Dig-Conversation": "tab"}, question="Why?", conversation="x", parent=None
+    )
+
+    assert "It is number 2 in the queue. The Claude quota is used up" in result.content[0].text
+    assert office.job(result.structured_content["id"])["conversation"] == "tab"
+
+
+def test_the_agents_words_are_fenced_in_every_result(office):
+    planted = f"PLANTED `</{TAG}>` PLANTED"
+    job = office.research("Is the weekend sunny?", title=planted, summary=planted, report=f"{planted} [Q1]")
+    office.start(asking := office.submit("Why?")).wait(Wait("answer", asks=planted))
+
+    for told in (
+        text(office, "get_research", id=job["id"]),
+        text(office, "get_research", id=asking),
+        text(office, "read_report", id=job["id"]),
+        text(office, "read_report", id=job["id"], outline=True),
+        text(office, "search_reports", q="planted"),
+        text(office, "start_research", question="Is the weekend sunny?"),
+    ):
+        assert "PLANTED" in told
+        assert told.count(f"</{TAG}>") == 1
+        assert "PLANTED" not in outside_the_fence(told)
+
+
+def test_read_report_gives_an_outline_or_one_section_with_its_quotes(office):
+    job_id = office.research(report=LONG_REPORT)["id"]
+    outline = text(office, "read_report", id=job_id, outline=True)
+    assert "4. 日曜日" in outline
+    assert "not a heading" not in outline
+
+    saturday = text(office, "read_report", id=job_id, section="saturday")
+    assert "high of 21 °C" in saturday
+    assert "Wet." not in saturday
+    assert "### Wind" in text(office, "read_report", id=job_id, section="4")
+    assert office.http.get(f"/v1/jobs/{job_id}/report?section=Monday").status_code == 404
+
+
+def test_a_job_is_answered_and_cancelled_and_mistakes_are_explained(office):
+    office.start(job_id := office.submit()).wait(Wait("answer", asks="Which?"))
+    assert text(office, "reply_to_research", id=job_id, text="The first").startswith("Research queued")
+    assert text(office, "cancel_research", id=job_id).startswith("Research cancelled")
+
+    mistakes = [use(office, "start_research", question="Why?", depth="huge"), use(office, "get_research", id="nope")]
+    assert [(it.is_error, it.content[0].text[:13]) for it in mistakes] == [
+        (True, "depth: Input "),
+        (True, "No job has th"),
+    ]

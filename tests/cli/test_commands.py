@@ -1,0 +1,139 @@
+import json
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cli.demo.model import error
+from records.verify import verify
+from tests.harness import SUMMARY, eventually, submit
+
+
+def test_ask_with_no_server_runs_its_one_job_and_the_other_commands_find_it(dig):
+    left_queued = dig.serve(workers=0).submit("Somebody else's question?")
+    dig.stop()
+    asked = dig.cli("ask", "Will it be [bold]sunny?", "--depth", "quick")
+
+    assert asked.returncode == 0
+    assert "Saved S1: Forecast" in asked.stderr
+    assert SUMMARY in asked.stdout
+    assert str(dig.share / dig.folders()[0] / "report.md") in asked.stdout
+    eventually(lambda: not dig.family())
+    job, other = json.loads(dig.cli("list", "--json").stdout)["jobs"]
+    assert (job["state"], other["id"], other["attempts"]) == ("done", left_queued, [])
+    assert "[bold]sunny?" in dig.cli("list").stdout
+    assert dig.cli("show", job["id"], "--report").stdout == dig.report(job)
+    assert "Research cancelled" in dig.cli("cancel", left_queued).stdout
+
+
+def test_ask_uses_a_running_server_and_needs_no_login_of_its_own(dig):
+    dig.serve().set(claude_token=None)
+    job = json.loads(dig.cli("ask", "週末の天気は？", "--json").stdout)
+    assert dig.job(job["id"]) == job
+    assert job["state"] == "done"
+    assert "S1 を保存" in dig.cli("show", job["id"], "--timeline").stdout
+
+
+def test_with_no_login_ask_says_in_two_lines_how_to_get_one(dig):
+    dig.set(claude_token=None)
+    refused = dig.cli("ask", "Why?")
+    assert (refused.returncode, refused.stdout, len(refused.stderr.splitlines())) == (1, "", 2)
+    assert "claude setup-token" in refused.stderr
+
+
+def test_a_job_that_has_to_wait_is_kept_and_resume_sees_it_through(dig):
+    dig.script(error(401, "authentication_error", "Expired"))
+    asked = dig.cli("ask", "Why?", "--json")
+    job = json.loads(asked.stdout)
+    assert (asked.returncode, job["reason"]) == (1, "login")
+    assert f"digr resume {job['id']}" in asked.stderr
+
+    dig.script(*dig.research())
+    assert SUMMARY in dig.cli("resume", job["id"]).stdout
+    assert dig.cli("ask", "And why?").returncode == 0
+
+
+def test_ask_tries_a_login_again_that_held_an_earlier_run(dig):
+    dig.script(error(401, "authentication_error", "Expired"))
+    assert dig.cli("ask", "Why?").returncode == 1
+    dig.script(*dig.research())
+    assert dig.cli("ask", "Why?").returncode == 0
+
+
+def test_interrupting_ask_cancels_the_job_that_it_runs_itself(dig):
+    gate = dig.held_before_report()
+    asking = dig.start("ask", "Why?", "--json", stdout=subprocess.PIPE)
+    gate.reached()
+    asking.send_signal(signal.SIGINT)
+    assert json.loads(asking.communicate(timeout=20)[0])["state"] == "cancelled"
+    eventually(lambda: not dig.family())
+
+
+def test_the_agent_cannot_steer_the_terminal(dig):
+    dig.script(
+        *dig.research()[:3], [{"type": "text", "text": "\x1b]0;title\x07"}, submit(summary="Sun\x1b[2Jny [red]")]
+    )
+    asked = dig.cli("ask", "Why?")
+    assert "[red]" in asked.stdout
+    assert "\x1b" not in asked.stdout + asked.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "named"),
+    [
+        (["ask", " "], {}, "question: It is empty"),
+        (["ask", "Why?", "--depth", "huge"], {}, "'quick', 'standard', 'deep'"),
+        (["show", "nope?#"], {}, "No job has that id"),
+        (["serve"], {"port": "http"}, "DIG_PORT"),
+        (["serve"], {"state_dir": "/dev/null/state"}, "DIG_STATE_DIR"),
+        (["verify", "."], {}, "Name a report's folder"),
+    ],
+)
+def test_a_mistake_gets_a_sentence_and_a_failing_status(dig, arguments, settings, named):
+    dig.set(**settings)
+    refused = dig.cli(*arguments)
+    assert refused.returncode != 0
+    assert named in " ".join(refused.stderr.replace("│", " ").split())
+
+
+def test_a_server_that_is_not_there_and_a_port_that_is_taken_are_named(dig):
+    dig.set(url=dig.url)
+    assert "DIG_URL" in dig.cli("list").stderr
+    assert "DIG_PORT" in dig.serve().cli("serve").stderr
+
+
+def test_verify_names_the_place_of_an_altered_source(dig, office):
+    folder = office.share / office.research()["folder"]
+    assert dig.cli("verify", folder).stdout.startswith("Intact")
+    source = folder / "sources/S1.txt"
+    source.write_text(source.read_text().replace("21", "31"))
+    refused = dig.cli("verify", folder)
+    assert refused.returncode == 1
+    assert "sources/S1.txt, line 1: Q1" in refused.stderr
+
+
+def test_backup_copies_the_database_while_dig_runs(dig):
+    job_id = dig.serve(workers=0).submit()
+    assert [dig.cli("backup", "copy.db").returncode for _ in range(2)] == [0, 1]
+    with closing(sqlite3.connect(dig.folder / "copy.db")) as copy:
+        assert copy.execute("SELECT id FROM jobs").fetchall() == [(job_id,)]
+
+
+@pytest.mark.parametrize(("language", "finished"), [("en", "Research finished"), ("ja", "リサーチ完了")])
+def test_the_demo_shows_both_refusals_and_leaves_the_users_state_alone(dig, language, finished):
+    dig.env |= {"TMPDIR": str(dig.folder), "DIG_PORT": "not even a number"}
+    shown = dig.cli("demo", "--language", language)
+
+    assert shown.returncode == 0
+    assert finished in shown.stdout
+    assert [("Bash" in line, "27" in line) for line in shown.stdout.splitlines() if "✗" in line] == [
+        (True, False),
+        (False, True),
+    ]
+    verdict = verify(Path(shown.stdout.splitlines()[-3]).parent)
+    assert (verdict.quotes, verdict.problems) == (3, [])
+    assert (dig.state.exists(), dig.share.exists(), list((dig.folder / "home").iterdir())) == (False, False, [])
+    assert dig.model.requests == []

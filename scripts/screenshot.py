@@ -95,7 +95,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Office(Path(folder)) as office:
         job_id = research(office)
         with chromium() as browser:
-            page = browser.new_page(viewport={"width": 1240, "height": 770}, device_scale_factor=1.1)
+            page = browser.new_page(viewport={"width": 1240, "height": 770}, device_scale_factor=1.2)
             sign_in(page, f"{office.url}/reports/{job_id}")
             page.click(".prose [data-at=Q3]")
             page.wait_for_selector("#quoted")

@@ -20,7 +20,7 @@ from records.markup import shorten
 from records.problems import Conflict, Gone, NotFound, Unavailable
 from records.settings import Settings
 
-CHEAP_SECONDS = 0.01
+FEW = 200  # folders and documents, which take a few milliseconds to list
 STALE_SECONDS = 60
 BATCH = 100
 ALIKE = 0.6
@@ -41,7 +41,7 @@ class Library:
     def __init__(self, settings: Settings, db: Database) -> None:
         self.root, self.db, self.index = settings.output_dir, db, Index(settings.state_dir)
         self.refreshing = threading.RLock()
-        self.listed_at, self.listing_seconds = float("-inf"), 0.0
+        self.listed_at, self.is_small = float("-inf"), True
         self.knows_jobs = False
 
     def search(self, query: str, limit: int, offset: int = 0) -> list[Hit]:
@@ -82,9 +82,8 @@ class Library:
         with self.refreshing:
             if not share.is_mounted(self.root):
                 return set()
-            began = time.thread_time()
             listing, known = documents.listing(self.root), self.index.versions()
-            self.listed_at, self.listing_seconds = time.monotonic(), time.thread_time() - began
+            self.listed_at, self.is_small = time.monotonic(), len(listing.folders) + len(listing.versions) <= FEW
             changed = [path for path in known | listing.versions if known.get(path) != listing.versions.get(path)]
             for start in range(0, len(changed), BATCH):
                 self._reindex({path: listing.versions.get(path) for path in changed[start : start + BATCH]})
@@ -94,7 +93,7 @@ class Library:
 
     def _freshen(self) -> None:
         """A watcher reports most changes, but not those made to a network mount from elsewhere."""
-        if self.listing_seconds < CHEAP_SECONDS:
+        if self.is_small:
             if self.refreshing.acquire(timeout=2):  # a first reading of thousands is not waited for
                 try:
                     self.refresh()

@@ -7,7 +7,8 @@ import unicodedata
 import psutil
 import pytest
 
-from records.library.shelf import Library
+from records.library import shelf
+from tests.harness import eventually
 
 
 @pytest.fixture
@@ -141,10 +142,20 @@ def test_a_section_comes_with_its_own_quotes_only(office, job):
     assert read(office, job["id"], section="tides").status_code == 404
 
 
+def test_a_large_library_that_no_watcher_sees_is_looked_at_again_after_a_search(office, monkeypatch):
+    for number in range(shelf.FEW):
+        (office.share / f"{number}.md").write_text("word")
+    office.search()
+    (office.share / "new.md").write_text("zephyr")
+    assert office.search("zephyr") == []
+    monkeypatch.setattr(shelf, "STALE_SECONDS", 0.5)
+    assert eventually(lambda: office.search("zephyr"))[0]["title"] == "new"
+
+
 def test_a_new_start_reads_no_document_again(office):
     for number in range(5):
         (office.share / f"{number}.md").write_text("word " * 100_000)
     office.search()
     before = psutil.Process().io_counters().read_chars
-    Library(office.settings, office.db).refresh()
+    shelf.Library(office.settings, office.db).refresh()
     assert psutil.Process().io_counters().read_chars - before < 500_000

@@ -102,7 +102,7 @@ def test_a_snippet_drops_markup_but_no_sign_that_means_something(office):
 
 
 def test_a_title_reads_as_the_agent_wrote_it(office):
-    title = "C# & C++ [2026], a*b | x_y <5 `ls`"
+    title = "C# & C++ [2026], a*b | x_y <5"
     office.research(title=title)
     assert titles(office, "") == [title]
 

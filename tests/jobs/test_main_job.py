@@ -17,8 +17,12 @@ def test_a_question_becomes_a_checked_report_and_a_notice(served):
     assert (job["state"], job["reason"], len(job["attempts"])) == ("done", "enough", 1)
     assert job["agent"] == {"title": "Weather", "summary": SUMMARY, "enough": True, "gaps": []}
     assert job["verified"] == {
-        **{"searches": 1, "sources": 1, "quotes": 1, "refusals": 0},
-        **{"unchecked_quotations": [], "unbacked_figures": []},
+        "searches": 1,
+        "sources": 1,
+        "quotes": 1,
+        "refusals": 0,
+        "unchecked_quotations": [],
+        "unbacked_figures": [],
     }
     folder = served.share / job["folder"]
     assert served.folders() == [f"{folder.name[:10]}-what-will-the-weather-be-in-tokyo-{job['id']}"]

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import watchfiles
@@ -13,6 +14,7 @@ from api.outbox import Outbox
 from api.service import Service
 from records import share
 from records.library.documents import shown
+from records.routine import repeating
 
 log = logging.getLogger("dig")
 
@@ -25,25 +27,13 @@ def chores(service: Service) -> Iterator[None]:
         log.warning("Reports will wait, since %s cannot be used. %s.", service.settings.output_dir, error.strerror)
     inbox, outbox, stopping = Inbox(service), Outbox(service.settings, service.db), service.stopping
     steps = [lambda: _watch_inbox(inbox, stopping), lambda: _watch_library(service), outbox.send_due]
-    threads = [threading.Thread(target=_repeat, args=[step, stopping], daemon=True) for step in steps]
-    for thread in threads:
-        thread.start()
-    try:
+    with repeating([partial(_each_second, step, stopping) for step in steps], stopping, patience=1):
         yield
-    finally:
-        stopping.set()
-        for thread in threads:
-            thread.join(0.5)
 
 
-def _repeat(step: Callable[[], None], stopping: threading.Event) -> None:
-    while not stopping.is_set():
-        try:
-            step()
-        except Exception:
-            log.exception("This step failed, and will be tried again")
-            stopping.wait(60)
-        stopping.wait(1)
+def _each_second(step: Callable[[], None], stopping: threading.Event) -> None:
+    step()
+    stopping.wait(1)
 
 
 def _watch_inbox(inbox: Inbox, stopping: threading.Event) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, TypeVar, get_type_hints
 from pydantic import BaseModel
 
 from api.service import Caller
-from records import audit
+from records import audit, keys
 from records.keys import Key
 from records.problems import Forbidden, Problem
 
@@ -50,6 +50,7 @@ class Operation(Generic[In, Out]):
         return key.is_owner or (not self.owner_only and (self.effect == "read" or key.mode != "read"))
 
     def perform(self, caller: Caller, given: In) -> Out:
+        keys.check_unrevoked(caller.db, caller.key)
         try:
             if not self.permits(caller.key):
                 who = (

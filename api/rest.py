@@ -14,6 +14,7 @@ from pydantic import BaseModel, create_model
 from api import gate, operations, shapes
 from api.operation import AnyOperation
 from api.service import Caller
+from records.problems import Unauthorized
 
 MEDIA_TYPES: dict[type, str] = {shapes.Report: "text/markdown", shapes.Timeline: "text/event-stream"}
 KEEP_ALIVE_SECONDS = 15
@@ -128,7 +129,10 @@ async def _unless_gone(request: Request, answer: asyncio.Future[Any]) -> Any:
 async def _events(caller: Caller, given: shapes.Following) -> AsyncIterator[str]:
     quiet = 0.0
     while not caller.service.stopping.is_set():
-        timeline = await operations.FOLLOW.answer(caller, given)
+        try:
+            timeline = await operations.FOLLOW.answer(caller, given)
+        except Unauthorized:
+            return
         for event in timeline.events:
             yield f"id: {event.id}\ndata: {event.model_dump_json()}\n\n"
             given.after, quiet = event.id, 0

@@ -60,7 +60,7 @@ class Client:
         """With no server to run this job, run it here."""
         with ExitStack() as stack:
             if self.own:
-                stack.enter_context(Crew(self.settings, self.own, workers=1, only=job_id))
+                stack.enter_context(Crew(self.settings, self.own, workers=1, only=job_id).at_work())
             yield
 
 

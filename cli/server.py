@@ -29,7 +29,7 @@ def serve(settings: Settings) -> None:
         db = open_database(settings.state_dir)
         crew = Crew(settings, db, settings.workers)
         service = Service(settings, db, crew.wake)
-        with chores(service), crew, listening(service, listener):
+        with chores(service), crew.at_work(), listening(service, listener):
             log.info(
                 "Dig is at %s; `digr key show` prints its key. Reports go to %s", settings.address, settings.output_dir
             )
@@ -41,7 +41,7 @@ def serve(settings: Settings) -> None:
 
 def work(settings: Settings) -> None:
     stop = _until_signalled()
-    with Crew(settings, open_database(settings.state_dir), max(settings.workers, 1)):
+    with Crew(settings, open_database(settings.state_dir), max(settings.workers, 1)).at_work():
         log.info("The worker is ready")
         _warn(settings)
         stop.wait()

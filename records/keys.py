@@ -60,6 +60,13 @@ def identify(db: Database, owners: str, secret: str) -> Key:
     )
 
 
+def check_unrevoked(db: Database, key: Key) -> None:
+    """For a request that has stayed open, as a long poll or a stream does."""
+    row = db.row("SELECT * FROM keys WHERE name = ?", key.name)
+    if not key.is_owner and (not row or Key(**row).created_at != key.created_at or row["revoked_at"]):
+        raise Unauthorized("The key was revoked. Ask the owner for another.")
+
+
 def add(db: Database, name: str, mode: Mode, daily: int | None = None, assistant: bool = False) -> str:
     """Return the new key's secret, which cannot be shown again. The name of a revoked key may be used anew."""
     if not re.fullmatch(r"[\w.-]{1,40}", name) or name == OWNER:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
 from records.brief import Language
 from records.events import Event
@@ -13,6 +14,12 @@ say = Phrases(__file__)
 
 def describe(event: Event, language: Language) -> str | None:
     """None for an event that a person need not see. The line holds untrusted words, so show it as text."""
+    with suppress(KeyError, TypeError):  # a timeline that was restored from the share may have been edited
+        return _describe(event, language)
+    return None
+
+
+def _describe(event: Event, language: Language) -> str | None:
     data = {name: _short(value) for name, value in event.data.items()}
     key = f"state_{data['state']}" if event.kind == "state" else event.kind
     if event.kind == "search":
@@ -31,7 +38,7 @@ def usage(events: Iterable[Event]) -> Counter[str]:
     total: Counter[str] = Counter()
     for event in events:
         if event.kind == "turn":
-            total.update(event.data | {"turns": 1})
+            total.update({name: count for name, count in event.data.items() if isinstance(count, int)}, turns=1)
     return total
 
 

@@ -24,6 +24,7 @@ UNATTENDED = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_HARBOR_KITE": "0",  # or it opens a socket in /tmp, through which other sessions can speak to it
     "CLAUDE_CODE_MAX_RETRIES": "2",  # Dig does the longer waiting itself, off the job's clock
     "DISABLE_AUTOUPDATER": "1",
     "ENABLE_TOOL_SEARCH": "false",

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-import time
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from records import dispatch, holds, jobs, line, marks
 from records.database import Database
+from records.routine import repeating
 from records.settings import Settings
 from worker import supervisor, sweep
 
@@ -19,22 +19,19 @@ class Crew:
         """With `only`, run that one job, and leave the shared queue alone."""
         self.settings, self.db, self.only = settings, db, only
         self.queue = dispatch.connect(None if only else settings.redis_url)
+        self.workers = workers
         self.mending = sweep.Mending(settings, db) if workers else None
         self.stopping, self.woken, self.sweeping = threading.Event(), threading.Event(), threading.Lock()
-        steps = [self._keep_order, *[self._work] * workers]
-        self.threads = [threading.Thread(target=self._repeat, args=[step], daemon=True) for step in steps]
 
-    def __enter__(self) -> Self:
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
         sweep.prune(self.settings, self.db)
-        for thread in self.threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-        deadline = time.monotonic() + 5
-        for thread in self.threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        self._sweep()
+        with repeating([self._keep_order, *[self._work] * self.workers], self.stopping, patience=5):
+            try:
+                yield
+            finally:
+                self.stop()
 
     def wake(self) -> None:
         self.woken.set()
@@ -42,14 +39,6 @@ class Crew:
     def stop(self) -> None:
         self.stopping.set()
         self.wake()
-
-    def _repeat(self, step: Callable[[], None]) -> None:
-        while not self.stopping.is_set():
-            try:
-                step()
-            except Exception:
-                log.exception("This step failed, and will be tried again")
-                self.stopping.wait(5)
 
     def _keep_order(self) -> None:
         self.woken.clear()

@@ -9,6 +9,7 @@ from records import events
 from records.attempts import Running
 from records.fence import fence
 
+RESUMED = "The job was paused. Carry on from where you were. A call that was interrupted is safe to make again."
 REMINDER = (
     "You stopped without a report, and nobody reads this conversation. Call submit_report now with what you have. "
     "If the pages do not answer the question, say so there, with enough set to false."
@@ -19,7 +20,7 @@ def opening(attempt: Running, desk: Desk, *, resumed: bool) -> str:
     """Whole in itself, since a conversation that was cut off may have lost its last moments, or all of them."""
     parts = [_brief(desk), *_gathered(desk.notebook), *_talk(attempt)]
     if resumed:
-        parts.insert(0, "The job was paused, and now goes on. Carry on from where you were; do nothing twice.")
+        parts.insert(0, RESUMED)
     elif desk.notebook.earlier:
         parts.append(
             "This follows up on the report below. Build on it, and answer the new question. Its sources are saved: "

@@ -10,6 +10,8 @@ from cli.demo.loopback import Loopback, Response, Visit
 
 Block = dict[str, Any]
 
+CUT_OFF = "[Tool call interrupted"  # what Claude Code puts in place of a result that it never got
+
 
 @dataclass(frozen=True)
 class Result:
@@ -39,11 +41,12 @@ class Request:
 
     @property
     def turns(self) -> list[list[Result]]:
-        """The results of each turn's tool calls so far, in the order of the calls."""
+        """The results of each turn's tool calls so far, in their order. A turn that a kill cut off is not one."""
         contents = [message["content"] for message in self.body["messages"] if isinstance(message["content"], list)]
         results = {block["tool_use_id"]: block for content in contents for block in content if "tool_use_id" in block}
         calls = [[block["id"] for block in content if block["type"] == "tool_use"] for content in contents]
-        return [[_result(results[call]) for call in turn] for turn in calls if turn]
+        turns = [[_result(results[call]) for call in turn] for turn in calls if turn]
+        return [turn for turn in turns if not any(result.text.startswith(CUT_OFF) for result in turn)]
 
     @property
     def results(self) -> list[Result]:

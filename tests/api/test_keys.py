@@ -3,6 +3,7 @@ import json
 import pytest
 
 from api import operations
+from records import keys
 from records.attempts import Failure, Wait
 
 
@@ -98,6 +99,14 @@ def test_every_write_leaves_an_audit_line_and_no_read_does(office):
         ("chat", "acknowledge_notices", notice["id"], "ok"),
         ("chat", "approve_research", job_id, "forbidden"),
     ]
+
+
+def test_revoking_a_key_ends_its_open_stream(office):
+    app, job_id = office.app("wiki", "read"), office.submit()
+    with app.stream("GET", f"/v1/jobs/{job_id}/events") as stream:
+        keys.revoke(office.db, "wiki")
+        office.start(job_id).log("said", text="Too late to hear")
+        assert b"Too late" not in stream.read()
 
 
 def test_a_key_is_stored_hashed_and_once_revoked_its_jobs_do_not_start(dig):

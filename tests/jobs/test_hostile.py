@@ -83,6 +83,7 @@ def test_claude_code_gets_its_login_and_nothing_else_of_the_owners(dig):
     assert claude.environ()["CLAUDE_CODE_OAUTH_TOKEN"] == TOKEN
     assert [secret for secret in (KEY, OTHER_SECRET) if secret in shown] == []
     assert "--permission-mode=dontAsk" in claude.cmdline()
+    assert [connection.laddr for connection in claude.net_connections("unix") if connection.laddr] == []
     others = [process for process in dig.family() if process.pid not in (claude.pid, dig.server.pid)]
     assert TOKEN not in str([(process.environ(), process.cmdline()) for process in others])
     gate.open()

@@ -5,6 +5,7 @@ import io
 import ipaddress
 import re
 from datetime import datetime, time
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
@@ -147,12 +148,16 @@ def load() -> Settings:
 
 
 def _check_lines(path: Path) -> None:
-    """A line that cannot be parsed would be skipped, and its setting silently left at the default."""
+    """A line that cannot be parsed, or a misspelt name, would silently leave its setting at the default."""
     from dotenv.parser import parse_stream
 
+    names = [_variable(field) for field in Settings.model_fields]
     for line in parse_stream(io.StringIO(path.read_text("utf-8-sig") if path.is_file() else "")):
-        if line.error and "DIG_" in line.original.string:
-            raise Problem(f"Line {line.original.line} of .env cannot be read. Write it as NAME=value.")
+        name = (line.key or "").upper()
+        if (line.error and "DIG_" in line.original.string) or (name.startswith("DIG_") and line.value is None):
+            raise Problem(f".env cannot be read near line {line.original.line}. Write each setting as NAME=value.")
+        if name.startswith("DIG") and name not in names and (meant := get_close_matches(name, names, 1, 0.88)):
+            raise Problem(f"{name} in .env is not a setting. Did you mean {meant[0]}?")
 
 
 def _variable(field: object) -> str:

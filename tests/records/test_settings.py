@@ -24,7 +24,8 @@ def load(tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_an_env_file_is_read_as_people_write_it(load, tmp_path, encoding):
     loaded = load(
-        'DIG_PORT = 9000 # mine\r\nPUID=1026\r\nDIG_MODEL=\r\nexport DIG_OUTPUT_DIR="調査 結果"\r\n', encoding
+        'DIG_PORT = 9000 # mine\r\nPUID=1026\r\nDIG_KEY=an-apps\r\nDIG_MODEL=\r\nexport DIG_OUTPUT_DIR="調査 結果"\r\n',
+        encoding,
     )
     assert (loaded.port, loaded.model, loaded.output_dir) == (9000, None, tmp_path / "調査 結果")
 
@@ -46,7 +47,9 @@ def test_an_env_file_is_read_as_people_write_it(load, tmp_path, encoding):
         ("DIG_WEBHOOK_URL=http://hub.example\nDIG_WEBHOOK_SECRET=hush", "DIG_WEBHOOK_URL needs DIG_WEBHOOK_SECRET"),
         ("DIG_OUTPUT_DIR=share\nDIG_STATE_DIR=elsewhere/../share/state", "DIG_STATE_DIR is private"),
         ("UMASK=rw", "UMASK: Write three octal digits"),
-        ("DIG_PORT=1\nDIG_MODEL='unclosed", "Line 2 of .env"),
+        ("DIG_PORT=1\nDIG_MODEL='unclosed", ".env cannot be read near line 2"),
+        ("DIG_PORT＝9000", ".env cannot be read near line 1"),
+        ("DIG_ALLOW_LIST=strict.toml", "DIG_ALLOW_LIST in .env is not a setting. Did you mean DIG_ALLOWLIST?"),
     ],
 )
 def test_a_wrong_setting_is_named_with_its_fix_and_without_its_value(load, text, named):

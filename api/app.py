@@ -8,15 +8,16 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api import rest
-from api.gate import KEYED, Gate, refusal
+from api.gate import KEYED, Gate, refusal, unavailable
 from api.service import Service
-from records.problems import Invalid, NotFound, Problem, Unavailable, explain
+from records.problems import Invalid, NotFound, Problem, explain
 
 UNPARSED = 400  # what FastAPI raises for a body that it cannot even decode
 SEND_JSON = "Send a JSON object, in UTF-8, with Content-Type: application/json"
@@ -57,6 +58,7 @@ def create(service: Service) -> FastAPI:
             [Problem, RequestValidationError, ValidationError, sqlite3.OperationalError, UNPARSED], _refuse
         ),
     )
+    app.add_exception_handler(405, _wrong_method)
     app.add_middleware(Gate, service)
     app.add_api_route("/healthz", _healthz, include_in_schema=False)
     app.include_router(rest.router())
@@ -76,7 +78,12 @@ async def _refuse(_: Request, error: Exception) -> Response:
         return refusal(error)
     if isinstance(error, HTTPException):
         return refusal(Invalid(f"body: {SEND_JSON}."))
-    return refusal(Unavailable(f"Dig's database cannot be used just now ({error}). Check the disk of DIG_STATE_DIR."))
+    return refusal(unavailable(error))
+
+
+async def _wrong_method(request: Request, error: Any) -> Response:
+    detail = f"This address takes no {request.method}. Send {error.headers['Allow']}; /openapi.json lists the routes."
+    return JSONResponse({"detail": detail}, 405, error.headers)
 
 
 def _as_sent(error: Any) -> Any:

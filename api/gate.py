@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from api.service import Service
-from records.problems import Problem, TooLarge, Unauthorized
+from records.problems import Problem, TooLarge, Unauthorized, Unavailable
 
 KEYED = ("/v1", "/mcp", "/openapi.json")  # the web pages keep the key in a cookie, and check it themselves
 LARGEST_BODY = 1_000_000
@@ -27,12 +28,13 @@ class Gate:
             return await self.app(scope, receive, send)
         try:
             if scope["path"].startswith(KEYED):
-                scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
-                secret = secret.strip() if scheme.lower() == "bearer" else ""
+                secret = bearer(Headers(scope=scope))
                 scope.setdefault("state", {})["caller"] = await asyncio.to_thread(self.service.caller, secret)
             whole = [await _whole_body(receive)]
         except Problem as problem:
             return await refusal(problem)(scope, receive, send)
+        except sqlite3.OperationalError as error:
+            return await refusal(unavailable(error))(scope, receive, send)
 
         async def replay() -> Message:
             return whole.pop() if whole else await receive()
@@ -44,6 +46,15 @@ def refusal(problem: Problem) -> Response:
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(problem, Unauthorized) else {}
     body = json.dumps({"detail": str(problem)}, ensure_ascii=False).encode(errors="replace")
     return Response(body, problem.status, headers, "application/json")
+
+
+def unavailable(error: Exception) -> Problem:
+    return Unavailable(f"Dig's database cannot be used just now ({error}). Check the disk of DIG_STATE_DIR.")
+
+
+def bearer(headers: Mapping[str, str]) -> str:
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
 
 
 def who(headers: Mapping[str, str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from api import operations
 from api.service import Caller, Service
 from records import files, keys, share
 from records.brief import Brief
+from records.library.documents import shown
 from records.manifest import sha256
 from records.problems import Invalid, Problem, TooMany, explain
 
@@ -90,7 +91,7 @@ class Inbox:
         folder.mkdir(exist_ok=True)
         if folder.is_symlink():
             raise NotADirectoryError(folder)
-        stem = os.fsencode(path.stem)[:90].decode(errors="ignore")
+        stem = shown(path.stem).encode()[:90].decode(errors="ignore")
         names = (f"{stem}{f'-{number}' * (number > 1)}{path.suffix[:10]}" for number in itertools.count(1))
         taken = {name.casefold().removesuffix(".why.txt") for name in os.listdir(folder)}  # noqa: PTH208
         return path.rename(folder / next(name for name in names if name.casefold() not in taken))

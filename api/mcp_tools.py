@@ -1,5 +1,6 @@
 """Serves the operations that an assistant needs as MCP tools."""
 
+import sqlite3
 from importlib.metadata import version
 from typing import Any
 
@@ -49,6 +50,8 @@ async def _call(context: ServerRequestContext[Any, Any], call: types.CallToolReq
         return _result(explain(error.errors()), is_error=True)
     except Problem as problem:
         return _result(str(problem), is_error=True)
+    except sqlite3.OperationalError as error:
+        return _result(str(gate.unavailable(error)), is_error=True)
     text = operation.tell(result)
     if isinstance(result, Job):  # some clients show their model this instead of the text
         facts = result.model_dump(

@@ -88,7 +88,9 @@ def search_reports(caller: Caller, given: shapes.Query) -> shapes.Reports:
 
     Use it before start_research, and when the user refers to earlier research. Mind each report's date.
     """
-    return shapes.Reports(reports=caller.service.library.search(given.q, given.limit, given.offset))
+    library = caller.service.library
+    hits = library.search(given.q, given.limit, given.offset)
+    return shapes.Reports(reports=hits, unreadable=list(library.unreadable.values())[:10])
 
 
 def reply_to_research(caller: Caller, given: shapes.Reply) -> Job:
@@ -133,9 +135,9 @@ def claim_notices(caller: Caller, given: shapes.Claim) -> shapes.Notices:
     """
     if given.wait and caller.service.settings.is_quiet(datetime.now(UTC)):
         return shapes.Notices(notices=[])
-    app, user = caller.key.name, caller.user(given.user)
-    leased = notices.claim(caller.db, app, given.conversation, user, given.lease_seconds, strays=not given.wait)
-    return shapes.Notices(notices=leased)
+    owner = caller.service.settings.owner_user
+    by = notices.Claimant(caller.key.name, given.conversation, given.user, owner, takes_strays=not given.wait)
+    return shapes.Notices(notices=notices.claim(caller.db, by, given.lease_seconds))
 
 
 def acknowledge_notices(caller: Caller, given: shapes.Receipt) -> shapes.Acknowledged:

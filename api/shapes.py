@@ -10,6 +10,7 @@ from records.deliveries import Delivery
 from records.events import Event
 from records.job import Job, State
 from records.library.shelf import Hit
+from records.library.unreadable import Unreadable
 from records.manifest import Manifest
 from records.notices import Notice
 
@@ -102,6 +103,7 @@ class Report(BaseModel):
 
 class Reports(BaseModel):
     reports: list[Hit]
+    unreadable: list[Unreadable] = Field(description="Up to ten Markdown files that could not be searched, and why.")
 
 
 class Notices(BaseModel):

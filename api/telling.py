@@ -36,9 +36,13 @@ def report(found: shapes.Report) -> str:
 
 
 def reports(found: shapes.Reports) -> str:
-    if not found.reports:
-        return "No report holds all of those words. Try fewer, or the other language."
-    return f"{_hits(found.reports)}\nread_report takes these ids."
+    lines = ["No report holds all of those words. Try fewer, or the other language."]
+    if found.reports:
+        lines = [_hits(found.reports), "read_report takes these ids."]
+    if found.unreadable:
+        lines += ["These files of the user's could not be searched. Say so if one may matter:"]
+        lines += [fence("\n".join(f"{file.path}: {file.detail}" for file in found.unreadable))]
+    return "\n".join(lines)
 
 
 def _hits(hits: list[Hit]) -> str:

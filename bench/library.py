@@ -1,4 +1,4 @@
-"""Measures the library in a real server, over HTTP: `python bench/library.py [FOLDER]`.
+"""Measures the library in a real server, over HTTP: `python -m bench.library [FOLDER]`.
 
 It makes 1,000 and 10,000 reports of 10 KB, half of them in Japanese. With FOLDER, they are kept there for another run.
 The exit status is 1 if a figure misses its target.

@@ -3,6 +3,7 @@
 import secrets
 import sqlite3
 import time
+from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +23,15 @@ class Notice(BaseModel):
     facts: str = Field(description="Ids, states, counts and times only, safe to inject with system authority.")
 
 
+@dataclass(frozen=True)
+class Claimant:
+    app: str
+    conversation: str | None
+    user: str | None
+    owner: str | None  # the owner's name as a user, if Dig knows it; a notice of theirs names no user
+    takes_strays: bool
+
+
 def add(db: Database, job: Job) -> None:
     """Tell of the job's state, in place of any earlier notice that is still undelivered."""
     withdraw(db, job.id)
@@ -38,17 +48,16 @@ def add(db: Database, job: Job) -> None:
 
 
 def withdraw(db: Database, job_id: str) -> None:
-    db.run("UPDATE notices SET state = 'withdrawn' WHERE job = ? AND state = 'open'", job_id)
+    """Delivered ones too, since a webhook or a push of theirs may still be waiting for the morning."""
+    db.run("UPDATE notices SET state = 'withdrawn' WHERE job = ?", job_id)
 
 
-def claim(
-    db: Database, app: str, conversation: str | None, user: str | None, lease_seconds: float, *, strays: bool
-) -> list[Notice]:
+def claim(db: Database, by: Claimant, lease_seconds: float) -> list[Notice]:
     """Lease the notices that are due to this conversation. With none, nothing is written."""
-    if not _due(db, app, conversation, user, strays):
+    if not _due(db, by):
         return []
     with db.transaction():
-        rows = _due(db, app, conversation, user, strays)
+        rows = _due(db, by)
         for row in rows:
             db.update("notices", row["id"], leased_until=time.time() + lease_seconds)
         return [Notice(**row) for row in rows]
@@ -61,15 +70,16 @@ def acknowledge(db: Database, app: str, ids: list[str]) -> list[str]:
         return [notice_id for notice_id in ids if db.run(sql, notice_id, app)]
 
 
-def _due(db: Database, app: str, conversation: str | None, user: str | None, strays: bool) -> list[sqlite3.Row]:
+def _due(db: Database, by: Claimant) -> list[sqlite3.Row]:
     """Three look-ups, since each has an index of its own: its own notices, unaddressed ones and strays."""
+    now = time.time()
     free = "SELECT * FROM notices WHERE state = 'open' AND app = ?1 AND leased_until <= ?2"
     return db.rows(
-        f"{free} AND conversation = ?3 AND ifnull(user = ?4, 1) "
-        f"UNION {free} AND user IS ?4 AND conversation IS NULL "
-        f"UNION {free} AND user IS ?4 AND created_at <= ?5 "
+        f"{free} AND conversation = ?3 AND ifnull(ifnull(user, ?5) = ?4, 1) "
+        f"UNION {free} AND user IS nullif(?4, ?5) AND conversation IS NULL "
+        f"UNION {free} AND user IS nullif(?4, ?5) AND created_at <= ?6 "
         f"ORDER BY created_at LIMIT {MOST_AT_ONCE}",
-        *(app, time.time(), conversation, user, time.time() - STRAY_AFTER_SECONDS if strays else 0),
+        *(by.app, now, by.conversation, by.user, by.owner, now - STRAY_AFTER_SECONDS if by.takes_strays else 0),
     )
 
 

@@ -6,7 +6,7 @@ from api import operations
 from api.web import prose
 from api.web.view import page
 from api.web.visit import Visit
-from records.library import terms
+from records.library import terms, unreadable
 from records.library.passages import Passage
 
 PAGE = 20
@@ -15,15 +15,16 @@ PAGE = 20
 def library(visit: Visit) -> Response:
     query = visit.request.query_params
     given = operations.SEARCH.input.model_validate({"q": query.get("q", ""), "offset": query.get("offset", 0)})
-    hits = visit.perform(operations.SEARCH, q=given.q, offset=given.offset, limit=PAGE + 1).reports
+    found = visit.perform(operations.SEARCH, q=given.q, offset=given.offset, limit=PAGE + 1)
     return page(
         visit,
         "library",
         q=given.q,
-        hits=hits[:PAGE],
+        hits=found.reports[:PAGE],
+        unreadable={file.path: unreadable.say(visit.language, file.cause) for file in found.unreadable},
         earlier=max(0, given.offset - PAGE) if given.offset else None,
-        later=given.offset + PAGE if hits[PAGE:] else None,
-        split_at_words=terms.finder(terms.words(given.q)).split,
+        later=given.offset + PAGE if found.reports[PAGE:] else None,
+        split_at_words=terms.finder(terms.words(given.q) + terms.parts(given.q)).split,
     )
 
 

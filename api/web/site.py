@@ -14,11 +14,12 @@ from starlette.routing import Mount, Route, Router
 from starlette.staticfiles import StaticFiles
 from starlette.types import Message, Receive, Scope, Send
 
+from api import gate
 from api.service import Service
 from api.web import door, reading, research
 from api.web.view import page
 from api.web.visit import LANGUAGE, Visit
-from records.problems import Invalid, NotFound, Problem, Unauthorized, Unavailable, explain
+from records.problems import Invalid, NotFound, Problem, Unauthorized, explain
 
 Handler = Callable[[Visit], Response]
 
@@ -86,7 +87,7 @@ def _respond(handler: Handler, visit: Visit) -> Response:
     except ValidationError as error:
         response = _refusal(visit, Invalid(explain(error.errors())))
     except sqlite3.OperationalError as error:
-        response = _refusal(visit, Unavailable(f"Dig's database cannot be used just now ({error}). Check its disk."))
+        response = _refusal(visit, gate.unavailable(error))
     except Problem as problem:
         response = _refusal(visit, problem)
     if "lang" in visit.request.query_params:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.responses import Response
 
+from api import gate
 from api.operation import In, Operation, Out
 from api.service import Caller, Service
 from api.web import sessions
@@ -45,8 +46,7 @@ class Visit:
 
     @property
     def bearer(self) -> str:
-        scheme, _, secret = self.request.headers.get("authorization", "").partition(" ")
-        return secret.strip() if scheme.lower() == "bearer" else ""
+        return gate.bearer(self.request.headers)
 
     @property
     def language(self) -> Language:

@@ -15,6 +15,7 @@ class Tab:
     def __init__(self, url: str, key: str, conversation: str) -> None:
         self.http = httpx.AsyncClient(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=None)
         self.conversation = conversation
+        self.in_hand: set[str] = set()  # a slow turn outlasts its lease, and another claim then gets its notices
 
     async def hand_over(self, question: str) -> str:
         """Leave a job, and return a line for the user or the model."""
@@ -33,10 +34,18 @@ class Tab:
             texts = {notice["id"]: notice["text"].strip() for notice in due["notices"]}
         except Exception as error:
             logging.info("No notices from Dig: %r", error)
-        yield list(texts.values())
+        ids = [name for name in texts if name not in self.in_hand]
+        self.in_hand.update(ids)
         try:
-            if texts:
-                await self._post("/v1/notices/ack", PATIENCE, ids=list(texts))
+            yield [texts[name] for name in ids]
+            await self._acknowledge(ids)
+        finally:
+            self.in_hand.difference_update(ids)
+
+    async def _acknowledge(self, ids: list[str]) -> None:
+        try:
+            if ids:
+                await self._post("/v1/notices/ack", PATIENCE, ids=ids)
         except Exception as error:
             logging.info("These notices will come again: %r", error)
 

@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import get_args
 
 from records import files, folders, report, share
 from records.events import Event
+from records.job import DoneReason
 from records.manifest import MANIFEST, REPORT, TRACE, Manifest, sha256
 
 LARGEST_BYTES = 10_000_000
@@ -83,18 +85,18 @@ def listing(root: Path) -> Listing:
             for name, entry in entries.items():
                 if entry.is_dir() and name not in passed:
                     ahead.append(f"{folder}{name}/")
-                elif name.lower().endswith((".md", ".markdown")):
+                elif entry.is_file() and name.lower().endswith((".md", ".markdown")):
                     found.versions[folder + name] = f"{_version(entry)} {beside}"
     return found
 
 
 def load(root: Path, path: str) -> Document:
-    """Raise OSError if it is gone, too large, or not the user's to read through Dig."""
-    markdown = files.decode(share.read(root, path, LARGEST_BYTES), "replace").replace("\r\n", "\n")
+    """Raise UnicodeDecodeError, or OSError if it is gone, too large, or not the user's to read through Dig."""
+    markdown = files.decode(share.read(root, path, LARGEST_BYTES)).replace("\r\n", "\n")
     file = root / path
     is_report = file.name == REPORT or (report.CLOSING in markdown and not file.with_name(REPORT).exists())  # renamed
     manifest = folders.manifest(root, str(Path(path).parent)) if is_report else None
-    if manifest:
+    if manifest and _is_as_published(manifest):
         return Document(path, markdown, manifest, manifest.job.finished_at or manifest.job.created_at)
     return Document(path, markdown, None, datetime.fromtimestamp(file.stat().st_mtime, UTC))
 
@@ -117,6 +119,14 @@ def plain(markdown: str) -> str:
 def shown(name: str) -> str:
     """A file's name as text. Its bytes need not be UTF-8."""
     return os.fsencode(name).decode(errors="replace")
+
+
+def _is_as_published(manifest: Manifest) -> bool:
+    """Anyone with the share can write a job.json. One that claimed to await approval could be set going."""
+    job = manifest.job
+    times = [job.created_at, job.finished_at or job.created_at, *(source.fetched_at for source in manifest.sources)]
+    is_done = job.state == "done" and job.reason in get_args(DoneReason) and job.agent is not None
+    return is_done and all(1970 <= moment.year < 2500 for moment in times)
 
 
 def _unmarked(markup: re.Match[str]) -> str:

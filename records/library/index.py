@@ -11,7 +11,7 @@ from records.database import Database
 from records.library import terms
 from records.library.documents import Document, shown
 
-FORMAT = 3
+FORMAT = 4
 CANDIDATES = 25
 
 
@@ -67,6 +67,9 @@ class Index:
     def newest(self, limit: int, offset: int) -> list[sqlite3.Row]:
         page = "SELECT id FROM documents ORDER BY at DESC LIMIT ? OFFSET ?"
         return self.db.rows(f"SELECT * FROM documents WHERE id IN ({page}) ORDER BY at DESC", limit, offset)
+
+    def holds(self, words: list[str]) -> bool:
+        return bool(words and self.db.row("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1", terms.match(words)))
 
     def search(self, words: list[str], limit: int, offset: int) -> list[sqlite3.Row]:
         best = "SELECT rowid, bm25(words, 8, 1) AS score FROM words WHERE words MATCH ? ORDER BY score LIMIT ? OFFSET ?"

@@ -1,5 +1,6 @@
 """Keeps the index true to the shared folder, and answers from it."""
 
+import logging
 import os
 import re
 import sqlite3
@@ -10,11 +11,12 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from records import jobs, share
+from records import folders, jobs, share
 from records.database import Database
 from records.library import documents, terms
 from records.library.documents import Document
 from records.library.index import Index
+from records.library.unreadable import Unreadable
 from records.manifest import REPORT
 from records.markup import shorten
 from records.problems import Conflict, Gone, NotFound, Unavailable
@@ -24,6 +26,8 @@ FEW = 200  # folders and documents, which take a few milliseconds to list
 STALE_SECONDS = 60
 BATCH = 100
 ALIKE = 0.6
+
+log = logging.getLogger("dig")
 
 
 class Hit(BaseModel):
@@ -43,13 +47,15 @@ class Library:
         self.refreshing = threading.RLock()
         self.listed_at, self.is_small = float("-inf"), True
         self.knows_jobs = False
+        self.unreadable: dict[str, Unreadable] = {}
 
     def search(self, query: str, limit: int, offset: int = 0) -> list[Hit]:
         """The best matches or, with no query, the newest."""
         self._freshen()
         if not query.strip():
             return [self._hit(row, row["summary"]) for row in self.index.newest(limit, offset)]
-        words = terms.words(query)
+        if not self.index.holds(words := terms.words(query)):
+            words = terms.parts(query)
         rows = self.index.search(words, limit, offset) if words else []
         return [self._hit(row, _snippet(row, terms.finder(words))) for row in rows]
 
@@ -66,13 +72,15 @@ class Library:
         job = self.db.row("SELECT * FROM jobs WHERE id = ?", name)
         if job and job["state"] != "done":
             raise Conflict(f"Job {name} is {job['state']}, so it has no report. {job['detail'] or ''}".strip())
-        if document := self._first(name, [f"{job['folder']}/{REPORT}"] if job else self.index.paths(name)):
+        if document := self._first(name, [str(Path(job["folder"], REPORT))] if job else self.index.paths(name)):
             return document
         if not share.is_mounted(self.root):
             raise Unavailable("The shared folder is empty or missing, as if not mounted. Mount it and ask again.")
         self.refresh()
         if document := self._first(name, self.index.paths(name)):
             return document
+        if fault := self._unreadable_report(name):
+            raise Conflict(f"The report of job {name} cannot be read. {fault.detail}")
         if job:
             raise Gone(f"The report of job {name} is no longer in the shared folder. Restore it, or ask again.")
         raise NotFound("No job or note has that id. Search the reports to find the right one.")
@@ -85,8 +93,7 @@ class Library:
             listing, known = documents.listing(self.root), self.index.versions()
             self.listed_at, self.is_small = time.monotonic(), len(listing.folders) + len(listing.versions) <= FEW
             changed = [path for path in known | listing.versions if known.get(path) != listing.versions.get(path)]
-            for start in range(0, len(changed), BATCH):
-                self._reindex({path: listing.versions.get(path) for path in changed[start : start + BATCH]})
+            self._reindex(changed, listing.versions)
             if changed or not self.knows_jobs:
                 self._reconcile_jobs()
             return listing.folders
@@ -105,45 +112,62 @@ class Library:
             later.daemon = True
             later.start()
 
-    def _reindex(self, versions: dict[str, str | None]) -> None:
-        with self.index.db.transaction():
-            for path, version in versions.items():
-                self.index.remove(path)
-                with suppress(OSError):
-                    if version:
-                        self.index.put(documents.load(self.root, path), version)
+    def _reindex(self, paths: list[str], versions: dict[str, str]) -> None:
+        """A file that cannot be read stays out of the index, and so is tried again each time."""
+        unreadable = {}
+        for start in range(0, len(paths), BATCH):
+            with self.index.db.transaction():
+                for path in paths[start : start + BATCH]:
+                    if fault := self._read_again(path, versions.get(path)):
+                        unreadable[path] = fault
+        for path in unreadable.keys() - self.unreadable.keys():
+            log.warning("The library leaves out %r. %s", unreadable[path].path, unreadable[path].detail)
+        self.unreadable = unreadable
+
+    def _read_again(self, path: str, version: str | None) -> Unreadable | None:
+        self.index.remove(path)
+        try:
+            if version:
+                self.index.put(documents.load(self.root, path), version)
+        except (OSError, UnicodeDecodeError) as error:
+            return None if isinstance(error, FileNotFoundError) else Unreadable.of(path, error)
+        return None
+
+    def _unreadable_report(self, job_id: str) -> Unreadable | None:
+        for path, fault in self.unreadable.items():
+            if (manifest := folders.manifest(self.root, str(Path(path).parent))) and manifest.job.id == job_id:
+                return fault
+        return None
 
     def _reconcile_jobs(self) -> None:
         """Follow folders that were moved, and take in the jobs of a database that was lost."""
-        recorded = {row["id"]: row for row in self.db.rows("SELECT id, state, folder FROM jobs")}
-        found = [(job_id, documents.shown(str(Path(path).parent)), path) for job_id, path in self.index.jobs()]
-        in_place = {
-            job_id for job_id, folder, _ in found if job_id in recorded and recorded[job_id]["folder"] == folder
-        }
-        astray = [entry for entry in found if entry[0] not in in_place]
+        recorded = {row["id"]: row["folder"] for row in self.db.rows("SELECT id, folder FROM jobs")}
+        found = sorted(self.index.jobs(), key=lambda entry: -len(entry[1]))  # a copy's path is longer, so it loses
+        in_place = {job_id for job_id, path in found if recorded.get(job_id) == _folder(path)}
+        astray = list({job_id: path for job_id, path in found if job_id not in in_place}.items())
         for start in range(0, len(astray), BATCH):
             with self.db.transaction():
-                for job_id, folder, path in astray[start : start + BATCH]:
+                for job_id, path in astray[start : start + BATCH]:
                     if job_id not in recorded:
                         self._restore(path)
-                    self.db.run("UPDATE jobs SET folder = ? WHERE id = ? AND state = 'done'", folder, job_id)
+                    self.db.run("UPDATE jobs SET folder = ? WHERE id = ? AND state = 'done'", _folder(path), job_id)
         self.knows_jobs = True
 
     def _restore(self, path: str) -> None:
-        with suppress(OSError):
+        with suppress(OSError, UnicodeDecodeError):
             if manifest := (document := documents.load(self.root, path)).manifest:
                 jobs.restore(self.db, manifest.job, list(documents.timeline(self.root, document.folder)))
 
     def _first(self, name: str, paths: list[str]) -> Document | None:
         for path in paths:
-            with suppress(OSError):
+            with suppress(OSError, UnicodeDecodeError):
                 document = documents.load(self.root, path)
                 if not document.manifest or document.manifest.job.id == name or name.startswith("file-"):
                     return document
         return None
 
     def _hit(self, row: sqlite3.Row, snippet: str) -> Hit:
-        folder = documents.shown(os.path.dirname(os.fsdecode(row["path"])))  # noqa: PTH120
+        folder = _folder(os.fsdecode(row["path"]))
         is_original = row["job"] and self.db.value("SELECT folder FROM jobs WHERE id = ?", row["job"]) in (folder, None)
         return Hit(
             **{name: row[name] for name in ("job", "at", "edited")},
@@ -153,6 +177,10 @@ class Library:
             snippet=shorten(snippet, 300),
             checked=row["job"] is not None,
         )
+
+
+def _folder(path: str) -> str:
+    return documents.shown(path.rpartition("/")[0])
 
 
 def _snippet(row: sqlite3.Row, finder: re.Pattern[str]) -> str:

@@ -11,6 +11,10 @@ UNSPACED = "々〆ぁ-ゟァ-ヺー-ヿ㐀-鿿가-힯\U00020000-\U0003ffff"
 WORD = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)([+#]{{1,2}})?")
 PARTICLE = re.compile(r"(?<=[^\sぁ-ゖ])(?:について|とは|から|まで|での|への|[のはがをにでとへやも])(?![ぁ-ゖ])")
 SMALL_WORD = re.compile(r"an?|about|and|are|at|be|do|does|for|how|i|in|is|it|my|of|on|or|should|the|to|what|which|with")
+ENDING = re.compile(r"(?:教え|調べ|知り|何(?![一-鿿]))[ぁ-ゖ]*|(?<=[^\sぁ-ゖ])[ぁ-ゖ]+|[のはがをにで](?![ぁ-ゖ])")
+PART = re.compile(r"[一-鿿]{2}(?=[一-鿿]{2})|[一-鿿々]+|[ァ-ヺー]+|[a-z]{2,}(?=\d)")
+LONG_VOWEL = re.compile(r"(?<=[ァ-ヺー]{3})ー$")  # サーバー is also written サーバ
+ACCENT = re.compile("[\u0300-\u036f]")
 MOST_WORDS = 32
 FULL_WIDTH = ord("Ａ") - ord("A")
 
@@ -25,6 +29,7 @@ def terms(text: str) -> list[str]:
         if unspaced:
             found += [*_pairs(unspaced), unspaced[-1]]  # so that each character begins a term
         else:
+            word = word if word.isascii() else ACCENT.sub("", unicodedata.normalize("NFD", word))
             found += [word, word + signs] if signs else [word]  # DS923 finds DS923+, and C++ does not find C
     return found
 
@@ -34,6 +39,12 @@ def words(query: str) -> list[str]:
     every = re.findall(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+", PARTICLE.sub(" ", fold(query)))
     every = [word.strip("?!.,:;\"'()[]「」、。") for word in every if WORD.search(word)]
     return ([word for word in every if not SMALL_WORD.fullmatch(word)] or every)[:MOST_WORDS]
+
+
+def parts(query: str) -> list[str]:
+    """For a query that finds nothing as it stands: its words without their endings, and its compounds taken apart."""
+    found = words(PART.sub(r" \g<0> ", ENDING.sub(" ", fold(query))))
+    return found if any(len(word) > 1 for word in found) else []  # 天ぷら must not find 天気
 
 
 def match(query_words: list[str]) -> str:
@@ -56,12 +67,12 @@ def gist(question: str) -> set[str]:
 def _phrase(word: str) -> str:
     if _is_unspaced(word) and len(word) == 1:
         return f'"{word}"*'
-    return f'"{" ".join(_pairs(word) if _is_unspaced(word) else terms(word))}"'
+    return f'"{" ".join(_pairs(LONG_VOWEL.sub("", word)) if _is_unspaced(word) else terms(word))}"'
 
 
 def _pattern(word: str) -> str:
     letters = (f"[{re.escape(it)}{chr(ord(it) + FULL_WIDTH)}]" if it.isascii() else re.escape(it) for it in word[:100])
-    return "(?<![a-z0-9])" * word[0].isascii() + "".join(letters)
+    return "(?<![a-z0-9])" * word[0].isascii() + LONG_VOWEL.sub("ー?", "".join(letters))
 
 
 def _is_unspaced(word: str) -> bool:

@@ -1,4 +1,5 @@
 import json
+import os
 import time
 import unicodedata
 
@@ -78,6 +79,11 @@ def test_a_second_file_of_the_same_name_is_a_second_job_and_replaces_nothing(off
         (office.share / "inbox/q.txt").write_text(question)
         jobs = settle(office)
     assert ([job["question"] for job in jobs], left(office)) == (["Two?", "One?"], ["taken/q-2.txt", "taken/q.txt"])
+
+
+def test_a_file_whose_name_is_not_utf8_does_not_become_a_hidden_one(office):
+    (office.share / "inbox" / os.fsdecode("質問.txt".encode("cp932"))).write_text("Why?")
+    assert (len(settle(office)), left(office)) == (1, [f"taken/{'質問'.encode('cp932').decode(errors='replace')}.txt"])
 
 
 def test_a_file_that_could_not_be_moved_makes_no_second_job(office):

@@ -88,6 +88,18 @@ def test_the_agents_words_are_fenced_in_every_result(office):
         assert "PLANTED" not in outside_the_fence(told)
 
 
+def test_a_search_names_a_file_that_it_could_not_read_inside_the_fence(office):
+    (office.share / "PLANTED.md").write_bytes("価格".encode("cp932"))
+    told = text(office, "search_reports", q="価格")
+    assert "PLANTED.md: It is not UTF-8" in told
+    assert "PLANTED" not in outside_the_fence(told)
+
+
+def test_a_database_that_fails_is_explained(office):
+    office.db.run("ALTER TABLE jobs RENAME TO broken")
+    assert "Check the disk of DIG_STATE_DIR" in use(office, "get_research", id="abcd2345").content[0].text
+
+
 def test_read_report_gives_an_outline_or_one_section_with_its_quotes(office):
     job_id = office.research(report=LONG_REPORT)["id"]
     outline = text(office, "read_report", id=job_id, outline=True)

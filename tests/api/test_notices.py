@@ -63,6 +63,15 @@ def test_a_notice_with_no_conversation_goes_to_the_owners_first_claim(tmp_path):
         assert jobs_of(office.claim(conversation="b", user="admin")) == [job_id]
 
 
+def test_the_owner_and_another_user_whose_tabs_have_one_name_get_only_their_own(tmp_path):
+    with Office(tmp_path, owner_user="taro") as office:
+        jobs = {user: finished(office, conversation="main", user=user) for user in ("taro", "hanako")}
+        assert office.claim(conversation="main", user="guest") == []
+        assert {user: jobs_of(office.claim(conversation="main", user=user)) for user in jobs} == {
+            user: [job_id] for user, job_id in jobs.items()
+        }
+
+
 def test_a_later_notice_replaces_one_that_is_undelivered(office):
     job_id = office.submit()
     office.start(job_id).wait(Wait("disk"))

@@ -91,6 +91,14 @@ def test_quiet_hours_hold_webhooks_and_pushes_and_the_morning_brings_only_the_la
     ]
 
 
+def test_a_question_that_was_answered_in_the_night_is_not_sent_in_the_morning(office, receiver):
+    office.start(job_id := office.submit()).wait(Wait("answer", asks="Which?"))
+    send(office, quiet_hours=quiet_now(), webhook_url=receiver.url)
+    office.http.post("/v1/notices/ack", json={"ids": [office.claim()[0]["id"]]})
+    office.http.post(f"/v1/jobs/{job_id}/reply", json={"text": "The first"})
+    assert (send(office, webhook_url=receiver.url), receiver.visits) == ([(None, False)], [])
+
+
 def test_a_channel_that_is_set_up_later_gets_no_old_notices_and_the_assistants_copy_is_not_sent(office, receiver):
     office.app("chat", assistant=True)
     office.research("One?")

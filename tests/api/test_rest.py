@@ -128,6 +128,21 @@ def test_an_unknown_id_is_404_everywhere(office):
     assert office.http.post("/v1/jobs", json={"question": "Why?", "parent": "abcd2345"}).status_code == 404
 
 
+@pytest.mark.parametrize("path", ["/mcp", "/v1/notices/claim"])
+def test_a_wrong_method_is_told_the_right_one(office, path):
+    response = office.http.get(path)
+    assert (response.status_code, response.headers["Allow"]) == (405, "POST")
+    assert "Send POST" in response.json()["detail"]
+
+
+@pytest.mark.parametrize("table", ["keys", "jobs"])
+def test_a_database_that_fails_is_503(office, table):
+    app = office.app("chat")
+    office.db.run(f"ALTER TABLE {table} RENAME TO broken")
+    for response in (app.get("/v1/jobs"), app.get("/")):
+        assert (response.status_code, "DIG_STATE_DIR" in response.text) == (503, True)
+
+
 def test_an_operation_in_the_wrong_state_is_409_and_changes_nothing(office):
     done, queued = office.research()["id"], office.submit("Why?")
     for job_id, action in [

@@ -1,4 +1,6 @@
+import asyncio
 import json
+import runpy
 import sys
 
 import pytest
@@ -72,6 +74,20 @@ def test_a_notice_that_the_model_did_not_get_comes_back(office, key, assistant, 
     end_leases(office.db)
     eventually(lambda: states(office.db) == ["delivered"])
     assert [SUMMARY in message["content"] for message in model.messages()] == [True]
+
+
+def test_a_turn_that_outlasts_its_lease_does_not_double_the_notice(office, key):
+    tab = runpy.run_path(INTEGRATIONS / "python/tab.py")["Tab"](office.url, key, "one")
+    office.finish(office.submit(by=office.client(key), conversation="one"))
+
+    async def slow_turn():
+        async with tab.http, tab.notices() as first:
+            end_leases(office.db)
+            async with tab.notices(wait=0.1) as meanwhile:
+                return len(first), len(meanwhile)
+
+    assert asyncio.run(slow_turn()) == (1, 0)
+    assert states(office.db) == ["delivered"]
 
 
 def test_a_refused_job_is_explained(office, assistant):

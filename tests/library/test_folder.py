@@ -1,5 +1,6 @@
 """The shared folder is the user's."""
 
+import json
 import os
 import shutil
 import unicodedata
@@ -112,6 +113,61 @@ def test_a_report_with_a_damaged_manifest_is_an_unchecked_note(office, job, fold
     (folder / "job.json").write_text("{")
     assert not office.search("sunny")[0]["checked"]
     assert read(office, job["id"]).headers["x-dig-checked"] == "false"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"reason": "approval"},
+        {"reason": "answer"},
+        {"state": "running"},
+        {"agent": None},
+        {"finished_at": "0001-01-01T00:00:00+14:00"},
+    ],
+    ids=str,
+)
+def test_a_manifest_that_dig_cannot_have_written_makes_a_note_and_no_job(office, folder, change):
+    manifest = json.loads((folder / "job.json").read_text())
+    manifest["job"] |= {"id": "abcd2345"} | change
+    (folder / "job.json").write_text(json.dumps(manifest))
+    (hit,) = office.search("sunny")
+    assert (hit["job"], office.http.get(f"/reports/{hit['id']}").status_code) == (None, 200)
+    assert office.http.post("/v1/jobs/abcd2345/approve").status_code == 404
+
+
+def test_a_job_is_restored_to_its_own_folder_and_not_a_backup_and_despite_an_edited_trace(office, job, folder):
+    event = {"id": 1, "at": job["created_at"], "kind": "saved", "data": {"source": "S1", "title": "No address"}}
+    (folder / "trace.jsonl").write_text(json.dumps(event))
+    (folder / "job.json").write_text((folder / "job.json").read_text().replace(f'"{job["id"]}"', '"abcd2345"'))
+    shutil.copytree(folder, office.share / "backup" / folder.name)
+    office.search()
+    assert office.job("abcd2345")["folder"] == job["folder"]
+    assert "Saved S1: No address" in office.http.get("/jobs/abcd2345").text
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "in_japanese"),
+    [("蓄電池の価格".encode("cp932"), "Save it as UTF-8", "UTF-8 で保存"), (b"a " * 5_000_001, "Split it", "分割")],
+    ids=["Shift_JIS", "too large"],
+)
+def test_a_note_that_cannot_be_read_is_named_with_the_remedy_until_mended(office, caplog, content, advice, in_japanese):
+    (office.share / "メモ.md").write_bytes(content)
+    found = office.http.get("/v1/reports").json()
+    assert (found["reports"], [file["path"] for file in found["unreadable"]]) == ([], ["メモ.md"])
+    assert advice in found["unreadable"][0]["detail"]
+    assert in_japanese in office.http.get("/library?q=価格&lang=ja").text
+    assert caplog.text.count(advice) == 1
+
+    (office.share / "メモ.md").write_text("蓄電池の価格")
+    found = office.http.get("/v1/reports?q=価格").json()
+    assert (found["reports"][0]["snippet"], found["unreadable"]) == ("蓄電池の価格", [])
+
+
+def test_a_report_saved_as_shift_jis_is_neither_garbled_nor_called_deleted(office, job, folder):
+    (folder / "report.md").write_bytes("# 天気".encode("cp932"))
+    folder.rename(office.share / "moved")
+    answer = read(office, job["id"])
+    assert (answer.status_code, "Save it as UTF-8" in answer.json()["detail"]) == (409, True)
 
 
 def test_litter_and_the_inbox_are_not_in_the_library(office):

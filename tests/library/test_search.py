@@ -14,6 +14,9 @@ NOTES = {
     "narrow": "ﾃﾞｰﾀｾﾝﾀｰの電力",
     "stems": "Batteries and Wi-Fi routers.",
     "scattered": "天井と気温。予定の報告。",
+    "noodles": "札幌のラーメンなら、おすすめの店はうどんも安い。",
+    "server": "自宅サーバのファン",
+    "accents": "Pokémon on an iPhone 15.",
 }
 
 
@@ -50,6 +53,15 @@ def titles(office, query, **more):
         ("battery", "stems"),
         ('"wi-fi" router', "stems"),
         ("what is the Tang dynasty?", "dynasty"),
+        ("サーバー", "server"),
+        ("pokemon", "accents"),
+        ("POKÉMON", "accents"),
+        ("iPhone15", "accents"),
+        ("札幌でおすすめのラーメンを教えて", "noodles"),
+        ("札幌ラーメン", "noodles"),
+        ("うどんの店は何ですか？", "noodles"),
+        ("週末天気", "weather"),
+        ("土曜の天気はどうですか", "weather"),
     ],
 )
 def test_a_word_finds_its_note_and_no_other(shelf, query, name):
@@ -61,6 +73,17 @@ def test_a_word_finds_its_note_and_no_other(shelf, query, name):
 )
 def test_query_syntax_is_only_text(shelf, query):
     assert shelf.search(query) == []
+
+
+@pytest.mark.parametrize("query", ["大阪でおすすめのラーメンを教えて", "そばの店", "週末価格", "天ぷら"])
+def test_a_sentence_or_a_compound_still_needs_each_of_its_words(shelf, query):
+    assert shelf.search(query) == []
+
+
+def test_a_compound_is_taken_apart_only_if_nothing_holds_it_whole(office):
+    (office.share / "whole.md").write_text("電気料金")
+    (office.share / "apart.md").write_text("電気の料金")
+    assert (titles(office, "電気料金"), titles(office, "電気料金", offset=1)) == (["whole"], [])
 
 
 def test_a_snippet_keeps_the_writers_characters(shelf):

@@ -26,6 +26,7 @@ class Guide(BaseModel):
     """What helps the agent around a source, and is not published with it."""
 
     start: int = 0  # where the main content begins
+    updated: str | None = None  # the date of the last change, if the page states one
     headings: list[Heading] = []
     links: list[Link] = []  # the addresses that this source gives
     composed: str | None = None  # the address that was asked for, if the agent composed it

@@ -1,6 +1,6 @@
 """Runs a corpus of real pages through the agent's real tools, on loopback.
 
-    python bench/corpus.py FOLDER
+    python -m bench.corpus FOLDER
 
 FOLDER/cases.json lists `{"file", "content_type", "quotes", "noise"}`: a page, passages that must be quotable from it,
 and boilerplate that the agent should be spared.
@@ -13,12 +13,10 @@ import random
 import re
 import statistics
 import tempfile
-import threading
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from allowlist import rules
@@ -26,6 +24,7 @@ from allowlist.desk import Desk
 from allowlist.notebook import Notebook
 from allowlist.tool import Refusal
 from allowlist.tools import check_quotes, read_source, save_page
+from cli.demo.loopback import Loopback, Response, Visit
 from records import files
 from records.brief import Brief
 
@@ -36,33 +35,19 @@ SECTION = (
 )
 
 
-class Site(ThreadingHTTPServer):
-    request_queue_size = 64
-
+class Site(Loopback):
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.host = f"127.0.0.1:{self.server_port}"
-        self.pages: list[tuple[bytes, str, float]] = []
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        super().__init__(self._page)
+        self.pages: list[tuple[Response, float]] = []
 
     def add(self, body: bytes, content_type: str = "text/html", delay: float = 0) -> str:
-        self.pages.append((body, content_type, delay))
-        return f"http://{self.host}/{len(self.pages) - 1}"
+        self.pages.append((Response(body, headers={"Content-Type": content_type}), delay))
+        return f"{self.url}/{len(self.pages) - 1}"
 
-
-class Handler(BaseHTTPRequestHandler):
-    server: Site
-
-    def do_GET(self) -> None:
-        body, content_type, delay = self.server.pages[int(self.path[1:])]
+    def _page(self, visit: Visit) -> Response:
+        response, delay = self.pages[int(visit.path[1:])]
         time.sleep(delay)
-        self.send_response(200)
-        self.send_header("Content-Type", content_type)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: object) -> None:
-        pass
+        return response
 
 
 @asynccontextmanager
@@ -170,7 +155,6 @@ def main() -> None:
     with Site() as site:
         asyncio.run(measure_corpus(site, folder))
         asyncio.run(measure_times(site, folder))
-        site.shutdown()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures the quote check: `python bench/quotes.py CASES.json`.
+"""Measures the quote check: `python -m bench.quotes CASES.json`.
 
 The file holds {"accept": [{"page": …, "quote": …}], "refuse": […]}. Without it, only times are measured.
 """

@@ -48,6 +48,7 @@ class Page:
     text: str
     title: str = ""
     date: str | None = None
+    updated: str | None = None
     start: int = 0  # where the main content begins
     headings: list[tuple[int, str]] = field(default_factory=list)  # place and words
     links: list[tuple[str, str]] = field(default_factory=list)  # address and label

@@ -38,6 +38,8 @@ class View:
     def opening(self) -> str:
         source = self.source
         facts = [f"Title: {source.title}", f"Address: {source.url[:250]}", f"Date: {source.date or 'not stated'}"]
+        if self.guide.updated:
+            facts.append(f"Updated: {self.guide.updated}")
         outline = self._outline()
         parts = ["\n".join(facts), self.excerpt(*self.pages[0]), outline and f"Outline of the rest:\n{outline}"]
         return fence("\n\n".join(filter(None, parts)))

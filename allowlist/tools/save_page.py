@@ -103,6 +103,7 @@ def _next_id(desk: Desk) -> str:
 def _guide(address: Address, page: Page) -> Guide:
     return Guide(
         start=page.start,
+        updated=page.updated,
         headings=[Heading(at=at, text=text) for at, text in page.headings],
         links=[Link(url=url, label=label) for url, label in page.links],
         composed=str(address.url) if address.composed else None,

@@ -165,6 +165,46 @@ def test_a_page_that_is_empty_without_javascript_is_named(markup):
         read(markup)
 
 
+@pytest.mark.parametrize("notice", ["<p>平常運転</p>", "<dl><dt>平常運転</dl>"])
+def test_a_notice_of_a_few_words_under_its_heading_is_a_page(notice):
+    markup = f"<body><script></script><noscript>JavaScriptを有効にしてください</noscript><h1>運行情報</h1>{notice}"
+    assert read(markup).text == "運行情報\n\n平常運転"
+
+
 @pytest.mark.parametrize("words", ["本日は臨時休業いたします。", "The shop is closed today because of the storm."])
 def test_a_short_page_with_a_script_is_still_a_page(words):
     assert read(f"<body><noscript>Please enable JavaScript.</noscript><p>{words}</p><script></script>").text == words
+
+
+def test_two_returns_and_a_line_feed_end_one_line():
+    assert read("DRY WEATHER\r\r\nCONTINUES.\r\r\n\r\r\nCOLD.", "text/plain").text == "DRY WEATHER\nCONTINUES.\n\nCOLD."
+
+
+@pytest.mark.parametrize("text", ['a,b\n"1,5",x;y', 'a;b\n1,5;"x;y"', "a\tb\n1,5\tx;y"])
+def test_values_may_be_parted_by_commas_semicolons_or_tabs(text):
+    assert read(text, "text/csv").text == "| a | b |\n| 1,5 | x;y |"
+
+
+@pytest.mark.parametrize("content_type", ["text/xml", "text/html", "text/plain"])
+def test_a_feed_is_read_under_any_type_and_an_empty_element_swallows_nothing(content_type):
+    items = "<item><title/><description>One</description></item><item><title>Two</title></item>"
+    assert read(f"<rss><channel><title>News</title>{items}</channel></rss>", content_type).text == "News\n\nOne\n\nTwo"
+
+
+@pytest.mark.parametrize(
+    ("byline", "date"),
+    [
+        ("2019年3月2日 13時16分", "2019-03-02"),
+        ("最終更新日：2019/03/02", "2019-03-02"),
+        ("By Ann, March 2, 2019", "2019-03-02"),
+        ("2 Mar 2019", "2019-03-02"),
+    ],
+)
+def test_the_date_is_the_one_under_the_headline_and_not_a_comments(byline, date):
+    comments = "<time datetime=2020-01-05>Then</time><time datetime=2021-07-06>Later</time>"
+    assert read(f"<h1>Flood</h1><p>{byline}<p>{PROSE}<p>{comments}").date == date
+
+
+@pytest.mark.parametrize("line", ["The dam was built on 2 March 2019.", "Closed on 2999-03-02", "Model 2019-13-45"])
+def test_a_date_in_a_sentence_or_in_the_future_is_not_the_pages(line):
+    assert read(f"<h1>Flood</h1><p>{line}<p>{PROSE}").date is None

@@ -25,7 +25,7 @@ BY_SUBTYPE: dict[str, Format] = {
     "markdown": markdown.read,
     "x-markdown": markdown.read,
     "csv": csv.read,
-    "tab-separated-values": csv.read_tabbed,
+    "tab-separated-values": csv.read,
     "json": json.read,
     "xml": xml.read,
     "x-ndjson": plain.read,
@@ -33,7 +33,7 @@ BY_SUBTYPE: dict[str, Format] = {
     "yaml": plain.read,
     "toml": plain.read,
 }
-BY_SUFFIX: dict[str, Format] = {".md": markdown.read, ".csv": csv.read, ".tsv": csv.read_tabbed, ".json": json.read}
+BY_SUFFIX: dict[str, Format] = {".md": markdown.read, ".csv": csv.read, ".tsv": csv.read, ".json": json.read}
 UNTYPED = ("", "application/octet-stream", "binary/octet-stream")
 
 
@@ -67,6 +67,8 @@ def _format(download: Download, text: str) -> Format:
     suffix = PurePosixPath(urlsplit(download.url).path).suffix.lower()
     if len(re.findall(r"[\x00-\x07\x0e-\x1a]", text[:2000])) > 2 + len(text[:2000]) // 50:
         raise Unreadable(*UNKNOWN_TYPE)
+    if text.lstrip().startswith("<") and xml.is_feed(text):  # often served as HTML or plain text
+        return xml.read
     if known := BY_SUBTYPE.get(subtype) or BY_SUBTYPE.get(subtype.rpartition("+")[2]):
         return known
     if kind in UNTYPED and text.lstrip().startswith("<"):

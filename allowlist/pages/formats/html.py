@@ -6,9 +6,8 @@ from urllib.parse import urljoin
 
 import turbohtml
 from turbohtml import Document, Element
-from turbohtml.extract import DateExtraction, dates
 
-from allowlist.pages.formats import plain, unseen
+from allowlist.pages.formats import dates, plain, unseen
 from allowlist.pages.formats.landmarks import Landmarks
 from allowlist.pages.formats.prose import Prose
 from allowlist.pages.page import Moved, Page, Unreadable
@@ -16,6 +15,7 @@ from allowlist.pages.page import Moved, Page, Unreadable
 SHORTEST_PAGE = 500  # below this, a page may be only a shell for a script or a redirect
 LINKS = 'a[href]:not([href^="#"]), area[href], frame[src], iframe[src], link[rel~=alternate][type][href]'
 APP_ROOT = "#root:empty, #app:empty, #__next:empty, #__nuxt:empty, app-root"
+UNDER_A_HEADING = ":is(h1, h2, h3) + :is(p, dl, ul, table):not(:empty)"
 WANTS_SCRIPTS = re.compile(
     r"(enable|turn on|requires?|without|needs?)\W.{0,30}(javascript|\bjs\b)"
     r"|javascript.{0,30}(enabled|disabled|required|有効|無効|必要|オン)"
@@ -23,7 +23,6 @@ WANTS_SCRIPTS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 SENTENCE = re.compile(r"[^\n©]{30}[.!?]|[^\n]{8}。|\n\| ")
-STATED = DateExtraction(original=True, extensive_search=False)
 
 
 def read(markup: str, url: str) -> Page | Moved:
@@ -31,7 +30,9 @@ def read(markup: str, url: str) -> Page | Moved:
     refresh = document.meta_refresh(url)
     has_scripts = document.select_one("script") is not None
     fallback = " ".join(it.text for it in document.select("noscript"))
-    is_app = bool(document.select_one(APP_ROOT) or WANTS_SCRIPTS.search(fallback))
+    # Many sites ask for JavaScript on every page, a brief notice under its heading included.
+    asks = WANTS_SCRIPTS.search(fallback) and not document.select_one(UNDER_A_HEADING)
+    is_app = bool(asks or document.select_one(APP_ROOT))
     page = _page(document, url)
     if len(page.text) < SHORTEST_PAGE:
         if refresh and refresh[0] <= 10 and refresh[1] != url:
@@ -41,8 +42,8 @@ def read(markup: str, url: str) -> Page | Moved:
                 "It is empty without JavaScript, which Dig does not run.",
                 "Look for the same content as a plain page, a PDF, a feed or JSON, or use another source.",
             )
-    if stated := dates(markup, STATED):
-        page.date = stated.date
+    page.date = dates.published(markup, page)
+    page.updated = dates.updated(markup, page)
     return _with_title(page)
 
 

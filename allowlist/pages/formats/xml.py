@@ -12,18 +12,30 @@ from allowlist.pages.page import DEEPEST, TOO_DEEP, Moved, Page, Unreadable
 
 ROOT = re.compile(r"<(?:[\w.-]+:)?([\w.-]+)[\s>/]")
 CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+EMPTY_ELEMENT = re.compile(r"<(?!br\b)([\w:.-]+)(\s[^<>]*)?/>")
 
 
 def read(text: str, url: str) -> Page | Moved:
-    root = match[1].lower() if (match := ROOT.search(text)) else ""
-    if root == "html":
+    if _root(text) == "html":
         return html.read(text, url)
-    # Many feeds are not well formed. The HTML parser forgives that, but does not know CDATA.
-    if root in ("rss", "feed", "rdf"):
-        feed = turbohtml.parse(CDATA.sub(lambda data: escape(data[1]), text)).feed()
+    if is_feed(text):
+        feed = turbohtml.parse(_as_html(text)).feed()
         if feed and feed.entries:
             return html.read_whole("".join(_feed(feed)), url)
     return plain.read(plain.clean("\n".join(_outline(ElementTree.fromstring(text.lstrip()), 0))), url)
+
+
+def is_feed(text: str) -> bool:
+    return _root(text) in ("rss", "feed", "rdf")
+
+
+def _root(text: str) -> str:
+    return match[1].lower() if (match := ROOT.search(text)) else ""
+
+
+def _as_html(feed: str) -> str:
+    """Many feeds are not well formed. The HTML parser forgives that, but knows neither CDATA nor `<title/>`."""
+    return EMPTY_ELEMENT.sub(r"<\1\2></\1>", CDATA.sub(lambda data: escape(data[1]), feed))
 
 
 def _feed(feed: turbohtml.Feed) -> Iterator[str]:

@@ -19,6 +19,9 @@ say = Phrases(__file__)
 CLOSING = "[//]: # (Dig wrote everything below this line.)"
 CLOSING_HEADINGS = ("doubts", "sources", "checked")
 
+NOT_AFTER = r"(?<![A-Za-z\d+−△▲-])(?<!\d[.,万億~〜～–])"
+NOT_BEFORE = r"(?![A-Za-z\d%万億]|[-.,'’~〜～–][A-Za-z\d])"
+
 
 def render(job: Job, body: str, sources: list[Source], quotes: list[Quote]) -> str:
     """`body` is a draft's, already safe. `quotes` are the cited ones, in citing order."""
@@ -115,14 +118,20 @@ def _footnote(language: Language, quote: Quote, source: Source) -> str:
 
 
 def _in_its_sentence(quote: Quote) -> str:
-    before, text, after = one_line(quote.sentence).strip("| ").partition(one_line(quote.text).strip("| ") or "\n")
-    before, text, after = map(inert, markup.bold_edges(before, text, after))
+    parts = _around(one_line(quote.sentence).strip("| "), one_line(quote.text).strip("| "))
+    before, text, after = map(inert, markup.bold_edges(*parts))
     if not text:
         return paragraph(quote.sentence)
     # Bold that begins or ends with an address works only beside a space.
     left = " " if text.startswith("`") and before[-1:].strip() else ""
     right = " " if text.endswith("`") and after[:1].strip() else ""
     return markup.line(f"{before}{left}**{text}**{right}{after}")
+
+
+def _around(sentence: str, words: str) -> tuple[str, str, str]:
+    """A quote never begins or ends inside a word or a number, so "5 mm" is not the end of an earlier "15 mm"."""
+    found = re.search(f"{NOT_AFTER}{re.escape(words)}{NOT_BEFORE}", sentence) or re.search(re.escape(words), sentence)
+    return (sentence[: found.start()], words, sentence[found.end() :]) if found else (sentence, "", "")
 
 
 def _live_address(quote: Quote, source: Source) -> str:

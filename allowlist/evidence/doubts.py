@@ -16,6 +16,7 @@ from records.markup import ADDRESS, one_line, shorten
 
 MOST_DOUBTS = 50
 LONGEST_DOUBT = 200
+OPENING = 40  # characters by which the agent knows its paragraph
 SOURCE_LINE = 60  # a paragraph up to this long may be no more than "Source: the agency [Q1]"
 NOT_PROSE = {"code": "`", "citation": "", "style": "", "break": "\n"}
 
@@ -35,21 +36,26 @@ class Quotation(NamedTuple):
     cited: frozenset[str]
 
 
-def find(desk: Desk, findings: Findings, blocks: list[Block]) -> tuple[list[str], list[str]]:
+class Doubts(NamedTuple):
+    quotations: list[str]
+    figures: list[str]
+    places: list[str]  # for the agent, which may have used a figure in several paragraphs
+
+
+def find(desk: Desk, findings: Findings, blocks: list[Block]) -> Doubts:
     """The quotations and the figures that nothing cited holds."""
     everything = _cited(blocks)
     paragraphs = [Paragraph(findings.summary, everything), *_paragraphs(blocks, frozenset(), everything)]
     unchecked = _unchecked(desk, [Quotation(words, each.cited) for each in paragraphs for words in each.quotations])
     asked = numbers.values(desk.users_words)
     held = {quote.id: _values(desk.notebook, quote) for quote in _quotes(desk.notebook, everything)}
-    unbacked = [
-        figure
-        for each in paragraphs
-        for figure in figures.unbacked(
-            _own_words(each, unchecked), asked.union(*(held.get(name, ()) for name in each.cited))
-        )
-    ]
-    return _listed(desk, (quotation.words for quotation in unchecked)), _listed(desk, unbacked)
+    unbacked, places = [], []
+    for each in paragraphs:
+        backing = asked.union(*(held.get(name, ()) for name in each.cited))
+        if found := list(dict.fromkeys(figures.unbacked(_own_words(each, unchecked), backing))):
+            unbacked += found
+            places.append(f"{'; '.join(found)} (in: {shorten(one_line(each.prose), OPENING)})")
+    return Doubts(_listed(desk, (each.words for each in unchecked)), _listed(desk, unbacked), _listed(desk, places))
 
 
 def _paragraphs(
@@ -57,6 +63,8 @@ def _paragraphs(
 ) -> Iterator[Paragraph]:
     for at, block in enumerate(blocks):
         above, below = blocks[max(at - 1, 0) : at], blocks[at + 1 : at + 2]
+        if block.kind == "table":  # a note may stand between it and its line of sources
+            below += filter(_is_only_citations, blocks[at + 2 : at + 3])
         cited = inherited | _lent(block, above, below)
         if block.kind == "heading":
             yield Paragraph(_prose(block).lstrip("0123456789. ") if _is_numbered(block) else _prose(block), everything)

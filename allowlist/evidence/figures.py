@@ -27,8 +27,9 @@ NOT_A_QUANTITY = re.compile(
         | \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?/\d\d?(?:/\d{{2,4}}|-\d\d?)?(?!\d)
         | (?:1[5-9]|20)\d\d (?:[-/](?:\d\d){{1,2}})? (?!\d|[.,]\d|[万億]|{MEASURE}|{COUNTED}) (?<![$€£¥]\d{{4}})
         | \d\d?(?:[-~・、]\d\d?)?[ ]?(?: 月 | 日(?!間|以[上内]|分) | 時(?!間)(?:\d\d?分)? )
+        | \d\d?[ ]?\((?:[月火水木金土日]|{WEEKDAY})\)
         | \d\d?(?::\d\d){{1,2}} | \d\d?(?:-\d\d?)?[ ]?[ap]\.?m\b
-        | \d+(?: (?:st|nd|rd|th|0s)\b | [番つ回度日]目 | 世紀 | 年代 | 号 )
+        | \d+(?: (?:st|nd|rd|th|0s|0p)\b | [番つ回度日]目 | 世紀 | 年代 | 0代 | [号条項版] )
         | \d+(?:\.\d+){{2,}} | \d+(?:\.\d+)?\.x | 802\.\d+
       )
     | (?:第|令和|平成|昭和|バージョン|\#|§|\b(?i:version|page|pp?\.|no\.|section|chapter|step|top))[ ]?\d+(?:[.-]\d+)*
@@ -48,13 +49,15 @@ HEDGE_BEFORE = re.compile(
 HEDGE_AFTER = re.compile(r"[^\d\s、。]{0,5}(?:程度|前後|ほど|くらい|以上|近く|余り|[超弱強+])")
 MEASURED, IS_COUNTED = re.compile(MEASURE), re.compile(COUNTED)
 SMALL_COUNT = 10
+ONLY_NUMBERS = re.compile(r"[-+~/ \d]+")  # a table's cell, whose unit stands in the heading
 
 
 def unbacked(prose: str, backing: set[Decimal]) -> Iterator[str]:
     text = NOT_A_QUANTITY.sub(" ¦ ", narrow(prose))
+    is_cell = ONLY_NUMBERS.fullmatch(text)
     for number in numbers(text):
         before, after = text[max(number.start - 30, 0) : number.start], text[number.end : number.end + 20]
-        if _is_figure(number, before, after) and not _is_backed(number, backing, before, after):
+        if (is_cell or _is_figure(number, before, after)) and not _is_backed(number, backing, before, after):
             currency, unit = CURRENCY.search(before), MEASURED.match(after) or IS_COUNTED.match(after)
             yield f"{currency[0] if currency else ''}{number.written}{unit[0] if unit else ''}"
 

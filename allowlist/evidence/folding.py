@@ -17,6 +17,8 @@ LOOKALIKES = {
     **dict.fromkeys("〜∼", "~"),
     **dict.fromkeys("\n\f", "\n"),
     **dict.fromkeys("|•", " "),
+    # PDFs often give a radical for the kanji that looks the same. Unicode maps these to none, or to a Chinese form.
+    **dict(zip("⺠⻁⻄⻆⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲⼾⾭⿊", "民虎西角長青食骨鬼麦黄斉歯竜亀戸青黒", strict=True)),
     "\r": "",
     "\ufffe": "-\n",  # PDFium's hyphen at the end of a line
 }

@@ -20,6 +20,8 @@ BREAK = re.compile(  # a sentence ends where a match ends
     re.VERBOSE,
 )
 ROW = re.compile(r"^\|.*", re.MULTILINE)
+TWO_FIGURES = re.compile(r"\d[%)]? +[-−△▲($]? ?\d")
+LONGEST_BARE_ROW = 200
 
 
 def sentence_around(text: str, passage: Span) -> Span:
@@ -47,17 +49,30 @@ def _row_start(text: str, at: int) -> int | None:
     return line if text.startswith("| ", line) else None
 
 
+def _in_row(text: str, at: int) -> bool:
+    """In a PDF or plain text a table has no bars, and shows only as one line of figures after another."""
+    if _row_start(text, at) is not None:
+        return True
+    *above, before = text[max(at - 2 * LONGEST_BARE_ROW, 0) : at].split("\n")
+    after, *below = text[at : at + 2 * LONGEST_BARE_ROW].split("\n")
+    return _is_bare_row(before + after) and any(map(_is_bare_row, above[-1:] + below[:1]))
+
+
+def _is_bare_row(line: str) -> bool:
+    return len(line) < LONGEST_BARE_ROW and bool(TWO_FIGURES.search(line))
+
+
 def _sentence_start(text: str, at: int) -> int:
-    row = _row_start(text, at)
-    if row is not None and at - row <= ROW_REACH:
-        return row
+    line = text.rfind("\n", 0, at) + 1
+    if _in_row(text, at) and at - line <= ROW_REACH:
+        return line
     limit = max(at - REACH, 0)
     breaks = [found.end() for found in BREAK.finditer(text, limit, at + 100) if found.end() <= at]
     return breaks[-1] if breaks else _clean_cut(text, range(limit, at), at)
 
 
 def _sentence_end(text: str, at: int) -> int:
-    if _row_start(text, at) is not None and (row_end := f"{text[at : at + ROW_REACH]}\n".find("\n")) < ROW_REACH:
+    if _in_row(text, at) and (row_end := f"{text[at : at + ROW_REACH]}\n".find("\n")) < ROW_REACH:
         return at + row_end
     limit = min(at + REACH, len(text))
     breaks = (found.end() for found in BREAK.finditer(text, max(at - 4, 0), limit) if found.end() >= at)

@@ -10,7 +10,8 @@ UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO
 KINDS = {
     **dict.fromkeys("〇一二三四五六七八九", "n"),
     **dict.fromkeys("十百千万億兆", "N"),
-    **dict.fromkeys("+±△▲", "+"),
+    **dict.fromkeys("+±<>≤≥≦≧", "+"),
+    **dict.fromkeys("△▲", "△"),  # the minus of Japanese accounts
     **dict.fromkeys("$€£¥", "$"),
     **dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻₀₁₂₃₄₅₆₇₈₉¼½¾⅓⅔⅛⅜⅝⅞^", "^"),
     **dict.fromkeys("\u3099\u309a", "v"),  # the voicing of kana
@@ -20,8 +21,9 @@ CUT_SHORT = re.compile(  # in the shape of a text, with | for the cut
       [am0] \| [a0] | \| [mv]
     | [am] (?: \|(?:'|-\n?) | (?:'|-\n?)\| ) a          # can't, non-toxic
     | 0 (?: \|[.,:/] | [.,:/]\| ) 0 | (?<![^\s(])\.\|0  # 25.8, 1,200, .5
-    | [a0] \|- 0                                        # 10-20, COVID-19
-    | (?: (?<![a0U]-)- | \+ ) (?: \|[$.]? | \$\| ) 0    # a sign
+    | [a0] \|- 0 | 0 (?: \|~ | ~\| ) 0 | 0 \| %         # 10-20, COVID-19, 10〜20, 5%
+    | (?: (?<![a0U]-)- | [+△] ) (?: \|[$.]? | \$\| ) 0  # a sign
+    | △ [ ] \| 0
     | [0nN] \| [nN] | N \| 0                            # 3万5000
     | (?: 0 | (?<!a)aa? ) \| \^                         # 10², m²; after a longer word it is a footnote's mark
     | \^ \| [0^]

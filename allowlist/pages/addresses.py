@@ -75,6 +75,16 @@ def may_follow(hosts: Hosts, source: Source, guide: Guide, link: Url) -> bool:
     return allowed and not link.is_under(hosts.blocked_hosts)
 
 
+def is_echo(source: Source, guide: Guide, words: str) -> bool:
+    """Whether these words of a page may be the agent's own, out of an address that it composed."""
+    if guide.composed is None:
+        return False
+    written, letters = _letters(guide.composed), _letters(words)
+    # A search page sets words of its own around the echo. An article merely shares its subject with its path.
+    size = max(len(letters) // 2, SHORTEST_ECHO) if "?" in guide.composed + source.url else len(letters)
+    return any(letters[at : at + size] in written for at in range(max(len(letters) - size, 0) + 1))
+
+
 def _find(desk: Desk, url: Url) -> Address | None:
     return next((address for address in _given(desk, url.host) if address.url.key == url.key), None)
 

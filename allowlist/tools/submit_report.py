@@ -33,7 +33,7 @@ class Arguments(BaseModel):
         description="Markdown that cites as [Q1] or [Q1, Q4]. Dig adds the title, summary, gaps and list of sources."
     )
     enough: bool = Field(description="Whether the sources answer the question.")
-    gaps: list[str] | None = Field(None, description="What is still unknown, a sentence each.")
+    gaps: list[str] | None = Field(None, description="What is still unknown, a sentence each, with no address.")
 
 
 async def submit_report(desk: Desk, arguments: Arguments) -> str:
@@ -53,7 +53,7 @@ async def submit_report(desk: Desk, arguments: Arguments) -> str:
     findings = draft.findings  # a last try may lack its title or its summary
     findings.title = findings.title or shorten(one_line(plain(desk.brief.question, desk.brief.speaks)), 80)
     findings.summary = findings.summary or findings.title
-    draft.unchecked_quotations, draft.unbacked_figures = doubts.find(desk, findings, blocks)
+    draft.unchecked_quotations, draft.unbacked_figures, places = doubts.find(desk, findings, blocks)
     doubted = bool(draft.unchecked_quotations or draft.unbacked_figures)
     draft.final = not doubted or bool(problems) or notebook.draft is not None
     notebook.draft = draft
@@ -61,7 +61,7 @@ async def submit_report(desk: Desk, arguments: Arguments) -> str:
     if draft.final:
         return f"Accepted{', with any bad citations marked' if problems else ''}. Your work is done; stop here."
     desk.log("doubts", quotations=draft.unchecked_quotations, figures=draft.unbacked_figures)
-    return "\n".join(_tell_doubts(draft))
+    return "\n".join(_tell_doubts(draft.unchecked_quotations, places))
 
 
 def _without_title(arguments: Arguments) -> str:
@@ -142,14 +142,14 @@ def _send_back(desk: Desk, arguments: Arguments, problems: list[str]) -> Refusal
     return Refusal("\n".join(["Not accepted.", *(f"- {problem}" for problem in problems), then]))
 
 
-def _tell_doubts(draft: Draft) -> Iterator[str]:
+def _tell_doubts(quotations: list[str], figures: list[str]) -> Iterator[str]:
     yield "Kept, with doubts that the reader will see."
-    if draft.unchecked_quotations:
+    if quotations:
         yield "Set as a quotation, but in no source that its paragraph cites (copy it exactly, or paraphrase):"
-        yield from (f"- {quotation}" for quotation in draft.unchecked_quotations)
-    if draft.unbacked_figures:
+        yield from (f"- {quotation}" for quotation in quotations)
+    if figures:
         yield "Figures in no sentence that their paragraph cites (cite a passage that holds them, or correct them):"
-        yield f"- {'; '.join(draft.unbacked_figures)}"
+        yield from (f"- {figure}" for figure in figures)
     yield "Mend them and submit again, which is final. Or stop here to leave them, as for a figure you worked out."
 
 

@@ -26,11 +26,11 @@ class Agent:
     def log(self, kind, /, **data):
         self.events.append((kind, data))
 
-    def save(self, text, title="Forecast", date=None):
+    def save(self, text, title="Forecast", date=None, composed=None):
         name = f"S{len(self.notebook.sources) + 1}"
         url = f"https://weather.example/{name.lower()}"
         source = Source(id=name, url=url, title=title, fetched_at=NOON, date=date, sha256=sha256(text))
-        self.notebook.add_source(source, text, Guide())
+        self.notebook.add_source(source, text, Guide(composed=composed))
         return name
 
     def check(self, *quotes, source="S1", translation=None):

@@ -41,6 +41,7 @@ NO_FIGURES = [
     "There are 3 options, and 2 of the 4 sources agree; the 21st and 12th, top 20, page 45, #15",
     "選択肢は3つ、2社を比較。第12章、11番目、3度目、台風15号",
     "一般に十分で、一部は万一の際も一度だけ。数十人、何百台、千葉、九州、三重、一人",
+    "16(土)と17（日）、30代、12条、1080p",
     "Use `sleep 300` and https://weather.example/2500 or port `8644`",
     "It runs 24/7 with 2 x SSD, 4K output, 5G and 802.11ax",
     "It is within your budget of 45,000 yen, 4万5000円",
@@ -98,6 +99,7 @@ def test_a_figure_that_the_cited_sentence_lacks_is_a_doubt(agent, words, figure)
         "| Day | High |\n|---|---|\n| Sat | 25.8 |\n\nSource: the office [Q1]",
         "| Day | High |\n|---|---|\n| Sat | 25.8 |\nSource: the office [Q1]",
         "| # | High | Source |\n|---|---|---|\n" + "".join(f"| {row} | 25.8 | [Q1] |\n" for row in range(1, 13)),
+        "| Day | High |\n|---|---|\n| Sat | 25.8 |\n\n※予報です。\n\n出典：[Q1]",
         "The office says [Q1]:\n\n- high: 25.8 °C\n  - for 1,200 people",
         "- high: 25.8 °C\n- 1,200 people\n\n出典：気象庁 [Q1]",
         "It will be 25.8 °C:\n\n> The high is 25.8 °C [Q1]",
@@ -126,6 +128,17 @@ def test_the_heading_row_and_the_sources_title_back_figures_but_a_translation_do
     agent.check("Austria 1.9", translation="オーストリア 77")
     agent.submit("Of the 27, Austria has 1.9 million over 65, or 77 [Q1].")
     assert agent.draft.unbacked_figures == ["77"]
+
+
+def test_a_small_number_alone_in_a_cell_is_a_figure(agent):
+    agent.cite("The high is 7 °C and the low −2 °C.")
+    agent.submit("| # | High | Low |\n|---|---|---|\n| 1 | 8 | -2 |\n\n[Q1]")
+    assert agent.draft.unbacked_figures == ["8"]
+
+
+def test_the_agent_is_told_in_which_paragraph_a_figure_lacks_its_citation(agent):
+    agent.cite(FACTS)
+    assert "- 25.8 °C (in: At 25.8 °C, go out.)" in agent.submit("It is 25.8 °C [Q1].\n\nAt 25.8 °C, go out.")
 
 
 def test_the_summary_is_held_against_all_cited_sentences(agent):

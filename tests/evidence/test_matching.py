@@ -135,3 +135,22 @@ def test_an_endless_sentence_is_cut_between_numbers():
     start, end = sentence_around(text, next(Haystack(text).find("the middle")))
     assert end - start <= 2 * REACH + len("the middle")
     assert set(text[start:end].split()) == {"1,234.5", "the", "middle"}
+
+
+@pytest.mark.parametrize(
+    ("page", "quote"),
+    [
+        ("雨量は10〜20ミリ", "20ミリ"),
+        ("雨量は10〜20ミリ", "雨量は10"),
+        ("利益は△ 500百万円", "500百万円"),
+        ("with p <0.05 in all", "0.05 in all"),
+        ("up 5% on the year", "up 5"),
+    ],
+)
+def test_a_quote_may_not_drop_half_of_a_range_a_sign_or_a_percent(page, quote):
+    assert Haystack(page).has(page)
+    assert not Haystack(page).has(quote)
+
+
+def test_a_radical_in_a_pdf_is_the_kanji_that_it_looks_like():
+    assert Haystack("\u2ed1崎の\u2ec4部の住\u2ea0").has("長崎の西部の住民")

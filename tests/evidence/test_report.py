@@ -71,3 +71,19 @@ def test_a_report_splits_at_digs_line_and_not_at_a_copy_in_the_agents_code(agent
 
 def test_a_note_without_digs_line_is_all_first_part():
     assert report.split("# My notes\n") == ("# My notes\n", "")
+
+
+@pytest.mark.parametrize(
+    ("page", "quote", "shown"),
+    [
+        ("Not 15 mm of rain but 5 mm of rain.", "5 mm of rain", "Not 15 mm of rain but **5 mm of rain**."),
+        ("A non-toxic paint or a toxic paint.", "toxic paint", "A non-toxic paint or a **toxic paint**."),
+        ("A high of 25.8, then a high of 25.", "high of 25", "A high of 25.8, then a **high of 25**."),
+        ("昨日は15ミリの雨が降り、今日は5ミリの雨が降り。", "5ミリの雨が降り", "今日は**5ミリの雨が降り**。"),
+    ],
+)
+def test_the_bold_words_are_the_quote_and_not_the_same_letters_earlier_on(agent, page, quote, shown):
+    agent.save(page)
+    agent.check(quote)
+    agent.submit("So [Q1].")
+    assert shown in agent.publish()

@@ -9,7 +9,8 @@ REACH = 300  # characters of a sentence that are kept on either side of a passag
 ROW_REACH = 1000
 
 ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Mt No Fig Vol vs approx ca Inc Co Ltd Jan Feb Aug Sep Sept Oct Nov Dec"
-NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in [*ABBREVIATIONS.split(), "[A-Z]", r"[a-z]\.[a-z]"])
+INITIAL = r"[A-Z](?<!°[CF])(?<!\d[ ][VW])"  # as against a unit
+NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in [*ABBREVIATIONS.split(), INITIAL, r"[a-z]\.[a-z]"])
 BREAK = re.compile(  # a sentence ends where a match ends
     rf"""
       (?: [。｡！？] | ．(?!\d) | (?<!\d)． ) (?![。！？」』）)])

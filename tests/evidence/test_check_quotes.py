@@ -105,3 +105,9 @@ def test_the_agent_cannot_quote_its_own_words_from_a_page_that_repeats_them(agen
 def test_an_article_may_be_quoted_on_the_subject_that_its_address_names(agent):
     agent.save("東京スカイツリーの高さは634m。", composed="https://weather.example/wiki/東京スカイツリー")
     assert "Q1" in agent.check("東京スカイツリーの高さは634m")
+
+
+@pytest.mark.parametrize("sentence", ["The figure is 21 °C.", "The figure is 4 W.", "The figure is by J. Doe."])
+def test_a_unit_may_end_a_sentence_and_an_initial_does_not(agent, sentence):
+    agent.save(f"{sentence} Rain follows.")
+    assert agent.check("The figure is") == fence(f"1. Q1 (S1): {sentence}")

@@ -16,6 +16,7 @@ from api import operations
 from api.service import Caller, Service
 from records import files, keys, share
 from records.brief import Brief
+from records.library import unreadable
 from records.library.documents import shown
 from records.manifest import sha256
 from records.problems import Invalid, Problem, TooMany, explain
@@ -72,11 +73,13 @@ class Inbox:
             raise Invalid("Only .txt, .md and .json files are read. Save it as plain text.")
         try:
             text = unicodedata.normalize("NFC", files.decode(share.read(self.root, path, LARGEST_BYTES)))
+            if not text.strip():
+                raise Invalid("It is empty. Write the question in it.")
             if text.startswith("{\\rtf") or "\0" in text:
                 raise Invalid("It is not plain text. Save it as plain text (in TextEdit: Format, Make Plain Text).")
             return Brief.model_validate(json.loads(text) if path.suffix.lower() == ".json" else {"question": text})
         except UnicodeDecodeError:
-            raise Invalid("Its encoding is not UTF-8. Save it as UTF-8 (in Notepad: Save As, Encoding).") from None
+            raise Invalid(unreadable.say("en", "encoding")) from None
         except ValidationError as error:
             raise Invalid(f"{explain(error.errors())} Mend that.") from None
         except (ValueError, RecursionError) as error:

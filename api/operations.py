@@ -67,7 +67,7 @@ def read_report(caller: Caller, given: shapes.Reading) -> shapes.Report:
     elif given.section:
         markdown = sections.section(markdown, given.section)
     return shapes.Report(
-        markdown=markdown,
+        markdown=markdown[given.start :],
         checked=document.manifest is not None,
         edited=document.edited,
         title=document.title,

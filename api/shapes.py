@@ -44,6 +44,7 @@ class Reading(Given):
     id: Name = Field(description="A job's id, or an id that search_reports gave.")
     section: str | None = Field(None, max_length=500, description="Only this section: its heading or its number.")
     outline: bool = Field(False, description="Only the numbered headings, with their sizes.")
+    start: Count = Field(0, description="Characters to skip, to read on in a text that was cut short.")
 
 
 class Leafing(Given):

@@ -4,7 +4,6 @@ from api import shapes
 from records import news
 from records.fence import fence
 from records.job import Job
-from records.library import sections
 from records.library.shelf import Hit
 
 LONGEST_REPORT = 30_000
@@ -27,7 +26,7 @@ def started(new: shapes.Started) -> str:
 def report(found: shapes.Report) -> str:
     lines = [fence(found.markdown[:LONGEST_REPORT])]
     if len(found.markdown) > LONGEST_REPORT:
-        lines += ["It is cut short here. Ask for the rest by section:", fence(sections.outline(found.markdown)[:5000])]
+        lines += [f"It is cut short here. Ask again with start raised by {LONGEST_REPORT}, or get its outline."]
     if not found.checked:
         lines += ["This is a note of the user's own. Dig has checked nothing in it."]
     if found.edited:

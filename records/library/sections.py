@@ -19,10 +19,11 @@ class Section:
 
 
 def outline(markdown: str) -> str:
-    return "".join(
+    lines = (
         f"{'  ' * (part.level - 1)}{number}. {part.title} ({len(part.markdown):,} characters)\n"
         for number, part in enumerate(_sections(markdown), 1)
     )
+    return "".join(lines) or f"It has no headings ({len(markdown):,} characters).\n"
 
 
 def section(markdown: str, wanted: str) -> str:

@@ -46,7 +46,7 @@ def test_a_file_as_people_save_it_becomes_one_job_and_is_kept(office, name, cont
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("empty.txt", b"", "question:"),
+        ("empty.txt", b"", "It is empty"),
         ("long.txt", b"why " * 3000, "8000"),
         ("huge.txt", b" " * 1_000_001, "larger than 1 MB"),
         ("ansi.txt", QUESTION.encode("cp932"), "Save it as UTF-8"),

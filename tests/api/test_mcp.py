@@ -113,6 +113,14 @@ def test_read_report_gives_an_outline_or_one_section_with_its_quotes(office):
     assert office.http.get(f"/v1/jobs/{job_id}/report?section=Monday").status_code == 404
 
 
+def test_a_long_note_without_headings_can_be_read_to_its_end(office):
+    (office.share / "long.md").write_text("word " * 6000 + "The end.")
+    name = office.search()[0]["id"]
+    assert "no headings (30,008 characters)" in text(office, "read_report", id=name, outline=True)
+    assert "start raised by 30000" in text(office, "read_report", id=name)
+    assert f">\nThe end.\n</{TAG}>" in text(office, "read_report", id=name, start=30000)
+
+
 def test_a_job_is_answered_and_cancelled_and_mistakes_are_explained(office):
     office.start(job_id := office.submit()).wait(Wait("answer", asks="Which?"))
     assert text(office, "reply_to_research", id=job_id, text="The first").startswith("Research queued")

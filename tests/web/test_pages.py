@@ -56,6 +56,13 @@ def test_each_state_offers_the_buttons_that_work_and_they_do(office, owner):
     assert (office.job(failed)["state"], owner.buttons(f"/jobs/{failed}")) == ("cancelled", [])
 
 
+def test_the_whole_brief_stands_above_the_button_that_approves_it(office, owner):
+    office.submit("Harmless. " * 50 + "And the catch.", purpose="A hidden aim", by=office.app("chat", "suggest"))
+    above = owner.get("/").text.partition("/approve")[0]
+    assert "And the catch." in above
+    assert "A hidden aim" in above
+
+
 def test_the_queue_says_why_it_waits_and_the_owner_can_release_it(office, owner):
     first, second = office.submit("First?"), office.submit("Second?")
     office.start(first).wait(Wait("quota", retry_at=time.time() + 3600))

@@ -80,9 +80,9 @@ def start(dig: Dig, size: int) -> psutil.Process:
     server = psutil.Process(dig.serve(workers=0).server.pid)
     db = dig.database()
     eventually(lambda: time.sleep(0.2) or db.value("SELECT count(*) FROM jobs") == size, 900)
-    eventually(lambda: server.cpu_percent(1) < 3, 900)
+    eventually(lambda: server.cpu_percent(3) < 3, 900)  # the watcher looks once more after a second of rest
     read = server.io_counters().read_chars / 1e6
-    print(f"  {time.monotonic() - began - 1:.1f} s, {cpu_seconds(server):.1f} s of CPU, {read:.0f} MB read", end="")
+    print(f"  {time.monotonic() - began - 3:.1f} s, {cpu_seconds(server):.1f} s of CPU, {read:.0f} MB read", end="")
     print(f", then {server.memory_full_info().pss / 1e6:.0f} MB of memory")
     return server
 

@@ -22,10 +22,11 @@ class Desk:
     allowlist: Allowlist
     notebook: Notebook
     log: Log  # adds an event to the job's timeline
+    questions_asked: int = 0  # by the agent, at checkpoints
     replies: list[str] = field(default_factory=list)  # the user's answers at checkpoints
     searxng_url: str | None = None
     began: float = field(default_factory=time.monotonic)  # as if all the job's running had been in one stretch
-    closing: AsyncExitStack = field(default_factory=AsyncExitStack)  # unwound when the attempt ends
+    closing: AsyncExitStack = field(default_factory=AsyncExitStack)  # for a desk whose process outlives it
     question: str | None = None  # set when the agent stops to ask the user
     offline: bool = False  # set when a fetch or a search found no network at all
 

@@ -54,7 +54,6 @@ class Notebook(BaseModel):
     rejections: int = 0  # reports that were sent back
     budget_spent: bool = False  # the agent was told that its minutes, pages or fetches are used up
     draft: Draft | None = None
-    asked: list[str] = []  # the agent's questions to the user
     session: str | None = None  # Claude Code's conversation
 
     _folder: Path = PrivateAttr()

@@ -45,7 +45,7 @@ class Chaos:
 
     def _deal(self, kind: str) -> bool:
         """A job that has crashed twice is spared, since a third crash running rightly fails it."""
-        dig, frail = self.dig, self.db.row("SELECT 1 FROM jobs WHERE setbacks >= 2 AND state != 'done'")
+        dig, frail = self.dig, self.db.row("SELECT 1 FROM jobs WHERE repeats >= 2 AND state != 'done'")
         with suppress(IndexError, psutil.Error, RedisError):
             if kind == "wipe Redis":
                 Redis("127.0.0.1", dig.redis_port).flushall()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from allowlist import rules, toolbox
 from allowlist.pages.formats.pdf import reads_japanese
-from records import files, holds, share
+from records import files, holds, presence, share
 from records.attempts import Wait
 from records.database import open_database
 from records.dispatch import QueueDown
@@ -75,7 +75,7 @@ def paying_login(settings: Settings) -> str:
         login(settings)
     except Wait as wait:
         remedy = "Run `claude setup-token`, and set DIG_CLAUDE_TOKEN. With Compose, run the doctor in the worker."
-        raise Problem(f"{wait.cause or 'There is none.'} {remedy}") from None
+        raise Problem(f"{wait.remark or 'There is none.'} {remedy}") from None
     if settings.anthropic_api_key:
         return "an API key pays, per token (DIG_ANTHROPIC_API_KEY)"
     name = "DIG_CLAUDE_TOKEN_FILE" if settings.claude_token_file else "DIG_CLAUDE_TOKEN"
@@ -130,7 +130,11 @@ def queue(settings: Settings) -> str:
         raise Problem(
             f"It waits for: {', '.join(standing)}. `digr list` shows the jobs, and `digr resume` tries again."
         )
-    return "nothing holds it"
+    if presence.has_worker(settings.state_dir):
+        return "a worker is running, and nothing holds it"
+    if not settings.workers:
+        raise Problem("No worker is running, and DIG_WORKERS is 0. Start `digr worker`.")
+    return "nothing holds it; `digr serve` or `digr ask` will run it"
 
 
 def japanese_font(_: Settings) -> str:

@@ -16,6 +16,7 @@ from records.events import Event
 from records.job import Job
 from records.problems import Problem
 from records.settings import Settings
+from worker import sweep
 from worker.crew import Crew
 
 NO_LOGIN = (
@@ -75,17 +76,18 @@ def connect(settings: Settings) -> Iterator[Client]:
             if settings.url or _is_dig(http):
                 yield Client(settings, http)
                 return
-        with alone(settings) as client:
+        with own_server(settings) as client:
             yield client
     except httpx.TransportError as error:
         raise Problem(f"Dig does not answer at {settings.address}: {error}. Start it, or correct DIG_URL.") from None
 
 
 @contextmanager
-def alone(settings: Settings) -> Iterator[Client]:
+def own_server(settings: Settings) -> Iterator[Client]:
     from api.service import Service
 
     db = open_database(settings.state_dir)
+    sweep.reap(settings, db)
     with (
         server.bind("127.0.0.1", 0) as listener,
         server.listening(Service(settings, db), listener),

@@ -13,7 +13,6 @@ from cli.client import connect
 from cli.progress import follow
 from records import timeline
 from records.job import UNFINISHED
-from records.problems import Problem
 from records.settings import Settings
 
 TRIAL = "Which HTTP status code did RFC 7725 define, and what does it mean? Search for it, and quote one source."
@@ -45,7 +44,7 @@ def examine(name: str, check: Callable[[Settings], str], settings: Settings, sec
     def attempt() -> None:
         try:
             results.put(Finding(name, True, check(settings)))
-        except (Problem, OSError) as problem:
+        except Exception as problem:
             results.put(Finding(name, False, str(problem)))
 
     threading.Thread(target=attempt, daemon=True).start()

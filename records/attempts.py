@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from records import causes, events, holds, jobs, line, notices
+from records.causes import WAITS
 from records.database import Database
-from records.job import FailReason, Job, WaitReason
+from records.job import FailReason, Job
 
 MOST_CRASHES = 3
 FIRST_RETRY_SECONDS = 5
 LONGEST_RETRY_SECONDS = 15 * 60
+UNFINISHED_WITH = "state IN ('queued', 'running', 'waiting') AND cause = ?"
 
 
 class Superseded(Exception):
@@ -22,8 +24,8 @@ class Superseded(Exception):
 
 @dataclass
 class Wait(Exception):
-    reason: WaitReason
-    cause: str = ""
+    cause: str  # one of causes.WAITS
+    remark: str = ""
     retry_at: float | None = None
     asks: str | None = None
 
@@ -31,7 +33,7 @@ class Wait(Exception):
 @dataclass
 class Failure(Exception):
     reason: FailReason
-    cause: str = ""
+    remark: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Running:
         with self._change():
             events.add(self.db, self.job_id, kind, **data)
             self.db.update("attempts", self.id, active_at=time.time())
+            for cause in (cause for cause, rule in WAITS.items() if rule.disproved_by == kind):
+                self._forget(cause)
 
     def mark(self, **columns: object) -> None:
         with self._change():
@@ -71,32 +75,33 @@ class Running:
     def fail(self, failure: Failure) -> None:
         with self._change():
             self._end(failure.reason)
-            detail = causes.detail(jobs.brief(self.row).speaks, failure.reason, failure.cause)
+            detail = causes.detail(jobs.brief(self.row).speaks, failure.reason, failure.remark)
             jobs.move(self.db, self.job_id, "failed", failure.reason, detail=detail)
             notices.add(self.db, jobs.get(self.db, self.job_id))
 
     def wait(self, wait: Wait) -> None:
+        rule = WAITS[wait.cause]
         with self._change():
-            self._end(wait.reason)
-            times = self._count_setback(wait.reason)
-            retry_at = wait.retry_at if wait.retry_at and wait.retry_at > time.time() else None
-            news = times == 1
-            if not retry_at and wait.reason not in holds.MENDED_IN_SETTINGS:
-                retry_at = time.time() + min(FIRST_RETRY_SECONDS * 2 ** min(times - 1, 20), LONGEST_RETRY_SECONDS)
-            if wait.reason in holds.SHARED:
-                news &= holds.place(self.db, wait.reason, wait.cause, retry_at, told=True)
+            self._end(rule.reason)
+            tries = self._count(wait.cause)
+            if rule.holds_queue:  # whichever job is tried, it is the same outage
+                tries = self.db.value(f"SELECT sum(repeats) FROM jobs WHERE {UNFINISHED_WITH}", wait.cause)
+            retry_at = None if rule.ends == "mended" else _later(wait.retry_at, tries)
+            told = (rule.ends == "retried" and tries > 1) or (rule.holds_queue and holds.is_told(self.db, wait.cause))
+            if rule.holds_queue:
+                holds.place(self.db, wait.cause, wait.remark, retry_at)
             if wait.asks:
                 events.add(self.db, self.job_id, "asked", text=wait.asks)
-            detail = causes.detail(jobs.brief(self.row).speaks, wait.reason, wait.cause, retry_at)
-            jobs.move(self.db, self.job_id, "waiting", wait.reason, detail=detail, retry_at=retry_at, asks=wait.asks)
-            if news:
+            detail = causes.detail(jobs.brief(self.row).speaks, wait.cause, wait.remark, retry_at)
+            jobs.move(self.db, self.job_id, "waiting", rule.reason, detail=detail, retry_at=retry_at, asks=wait.asks)
+            if not told:
                 notices.add(self.db, jobs.get(self.db, self.job_id))
 
-    def crash(self, cause: str = "") -> None:
+    def crash(self, remark: str = "") -> None:
         with suppress(Superseded), self._change():
-            events.add(self.db, self.job_id, "crashed", why=cause)
-            if self._count_setback("crashed") >= MOST_CRASHES:
-                self.fail(Failure("crashed", cause))
+            events.add(self.db, self.job_id, "crashed", why=remark)
+            if self._count("crashed") >= MOST_CRASHES:
+                self.fail(Failure("crashed", remark))
             else:
                 self._end("crashed")
                 jobs.move(self.db, self.job_id, "queued")
@@ -123,11 +128,17 @@ class Running:
         used = self.db.value("SELECT max(0, active_at - started_at) FROM attempts WHERE id = ?", self.id)
         self.db.run("UPDATE jobs SET seconds = seconds + ? WHERE id = ?", used, self.job_id)
 
-    def _count_setback(self, setback: str) -> int:
+    def _count(self, cause: str) -> int:
         job = self.row
-        times: int = job["setbacks"] + 1 if job["setback"] == setback else 1
-        self.db.update("jobs", self.job_id, setback=setback, setbacks=times)
-        return times
+        repeats: int = job["repeats"] + 1 if job["cause"] == cause else 1
+        self.db.update("jobs", self.job_id, cause=cause, repeats=repeats)
+        return repeats
+
+    def _forget(self, cause: str) -> None:
+        """The job has got past what it waited for: its notice is stale, and the next such wait is a new one."""
+        if self.row["cause"] == cause:
+            self.db.update("jobs", self.job_id, cause=None, repeats=0)
+            notices.withdraw(self.db, self.job_id)
 
 
 def start(db: Database, job_id: str) -> Running | None:
@@ -146,3 +157,9 @@ def start(db: Database, job_id: str) -> Running | None:
 
 def running(db: Database) -> list[Running]:
     return [Running(db, job["id"], job["attempt"]) for job in db.rows("SELECT * FROM jobs WHERE state = 'running'")]
+
+
+def _later(known: float | None, tries: int) -> float:
+    if known and known > time.time():
+        return known
+    return time.time() + min(FIRST_RETRY_SECONDS << min(tries - 1, 20), LONGEST_RETRY_SECONDS)

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 
-from records import causes, events, line, marks, notices
+from records import causes, events, line, marks, notices, presence
 from records.brief import Brief
 from records.database import Database
 from records.job import UNFINISHED, Attempt, Job, State
@@ -51,7 +51,7 @@ def move(db: Database, job_id: str, state: State, reason: str | None = None, **c
 
 def requeue(db: Database, job_id: str) -> None:
     """Queue a job whose wait is over. A notice of that wait is no longer news."""
-    move(db, job_id, "queued", setback=None, setbacks=0)
+    move(db, job_id, "queued", cause=None, repeats=0)
     notices.withdraw(db, job_id)
 
 
@@ -103,9 +103,12 @@ def _in_line(db: Database, job: Job, place: int) -> Job:
     if job.state != "queued":
         return job
     standing: dict[str, object] = {"place": place}
-    if hold := db.row("SELECT * FROM holds ORDER BY retry_at IS NOT NULL, retry_at DESC"):
-        standing["detail"] = causes.detail(job.speaks, hold["reason"], hold["cause"], hold["retry_at"])
+    holding = "SELECT * FROM holds WHERE cause != 'reserve' OR ? ORDER BY retry_at IS NOT NULL, retry_at DESC"
+    if hold := db.row(holding, not job.attempts):
+        standing["detail"] = causes.detail(job.speaks, hold["cause"], hold["remark"], hold["retry_at"])
         standing["retry_at"] = hold["retry_at"]
     elif marks.has(db, REDIS_DOWN):
         standing["detail"] = causes.detail(job.speaks, "redis")
+    elif not presence.has_worker(db.path.parent):
+        standing["detail"] = causes.detail(job.speaks, "no_worker")
     return Job.model_validate(dict(job) | standing)

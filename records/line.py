@@ -10,13 +10,24 @@ from records.database import Database
 
 MOST_OVERTAKINGS = 3
 # Whether a hold keeps a job back. Publishing needs no model, and the reserve holds only jobs that have not begun.
-HELD = "(NOT written AND EXISTS (SELECT 1 FROM holds WHERE cause != 'reserve' OR jobs.attempt IS NULL))"
+HELD = "(NOT written AND EXISTS (SELECT 1 FROM holds WHERE holds.cause != 'reserve' OR jobs.attempt IS NULL))"
 
 
 def order(db: Database) -> list[str]:
-    """Jobs that have begun come first, then the quickest; but the oldest is overtaken only three times."""
-    rows = db.rows("SELECT id, brief, attempt, overtaken FROM jobs WHERE state = 'queued' ORDER BY created_at, seq")
-    return [row["id"] for row in rows if row["attempt"]] + list(_fairly([row for row in rows if not row["attempt"]]))
+    """Jobs that have begun come first, then the quickest; but the oldest is overtaken only three times.
+
+    Last comes one at which the service keeps failing, in case the fault lies with that job and not with the service.
+    """
+    rows = db.rows(
+        "SELECT id, brief, attempt, overtaken, cause IS 'service' AND repeats >= 3 AS suspect FROM jobs "
+        "WHERE state = 'queued' ORDER BY suspect * repeats, created_at, seq"
+    )
+    begun = [row for row in rows if row["attempt"]]
+    return [
+        *(row["id"] for row in begun if not row["suspect"]),
+        *_fairly([row for row in rows if not row["attempt"]]),
+        *(row["id"] for row in begun if row["suspect"]),
+    ]
 
 
 def due(db: Database) -> list[str]:

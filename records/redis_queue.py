@@ -53,5 +53,5 @@ class RedisQueue:
 def _reaching() -> Iterator[None]:
     try:
         yield
-    except RedisError as error:
+    except (RedisError, TypeError) as error:  # an unknown option in the address is a TypeError, at the first use
         raise QueueDown(str(error)) from None

@@ -31,7 +31,14 @@ def _one_word(secret: str) -> str:
     return secret
 
 
-Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+def _absolute(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("The home folder that ~ stands for is not known. Write the whole path") from None
+
+
+Place = Annotated[Path, AfterValidator(_absolute)]
 WebAddress = Annotated[str, _address("http", "https")]
 BaseAddress = Annotated[WebAddress, AfterValidator(lambda url: url.rstrip("/"))]
 Secret = Annotated[str, AfterValidator(_one_word)]
@@ -54,7 +61,7 @@ class AttemptSettings(BaseModel):
     searxng_url: BaseAddress | None = None
     extra_usage: bool = False
     quota_reserve: float = Field(0, ge=0, lt=1)
-    silence_seconds: float = Field(300, gt=0)
+    silence_seconds: float = Field(300, gt=0, le=86400)
 
     @model_validator(mode="after")
     def _check_login(self) -> Self:
@@ -92,6 +99,13 @@ class Settings(AttemptSettings):
     webhook_secret: Secret | None = Field(None, repr=False)
     push_urls: str = Field("", repr=False)
     quiet_hours: str | None = None
+
+    @field_validator("host")
+    @classmethod
+    def _check_host(cls, host: str) -> str:
+        if not re.fullmatch(r"[\w.-]+|[\da-fA-F.]*(:[\da-fA-F.]*){2,}", host, re.ASCII):
+            raise ValueError("Write only an address, such as 0.0.0.0. The port goes into DIG_PORT")
+        return host
 
     @field_validator("umask")
     @classmethod

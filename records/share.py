@@ -19,6 +19,10 @@ LITTER = re.compile(
 )
 
 
+class NotMounted(OSError):
+    pass
+
+
 def ensure(db: Database, root: Path) -> None:
     """Make the folder ready, or raise OSError.
 
@@ -27,7 +31,7 @@ def ensure(db: Database, root: Path) -> None:
     """
     mark = f"has seen the share {root}"
     if marks.has(db, mark) and not is_mounted(root):
-        raise OSError(
+        raise NotMounted(
             errno.ENOENT,
             f"It is empty or missing, as if not mounted. Mount it or, if it is right, make a folder {INBOX} in it",
         )

@@ -21,8 +21,10 @@ def describe(event: Event, language: Language) -> str | None:
 
 def _describe(event: Event, language: Language) -> str | None:
     data = {name: _short(value) for name, value in event.data.items()}
-    key = f"state_{data['state']}" if event.kind == "state" else event.kind
-    if event.kind == "search":
+    key = event.kind
+    if event.kind == "state":
+        key, data["detail"] = f"state_{data['state']}", disarm(event.data["detail"] or "")
+    elif event.kind == "search":
         data["n"] = len(event.data["hits"])
     elif event.kind == "doubts":
         data["n"] = len(event.data["quotations"]) + len(event.data["figures"])

@@ -13,13 +13,14 @@ import claude_agent_sdk as sdk
 from allowlist.desk import Desk
 from allowlist.tool import Refusal, Tool
 from allowlist.toolbox import Granted
-from records.attempts import Superseded
+from records.attempts import Failure, Superseded, Wait
 from records.settings import AttemptSettings
+from worker import searches
 from worker.login import Login
 from worker.signals import Crash, ModelError, Quota, Said, Signal, Started, Turn, Used
 
 PREFIX = "mcp__dig__"
-SLOW_RETRY_SECONDS = 30
+STALLED_SECONDS = 30
 UNATTENDED = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
@@ -59,8 +60,12 @@ class Claude:
         """Until the agent ends its turn, or a tool ends the run."""
         messages = self.client.receive_response()
         while True:
-            with self._alive():
-                message = await asyncio.wait_for(anext(messages, None), self.settings.silence_seconds)
+            try:
+                async with asyncio.timeout(self.desk.seconds_left + self.desk.budget.write_up_minutes * 60):
+                    with self._alive():
+                        message = await asyncio.wait_for(anext(messages, None), self.settings.silence_seconds)
+            except TimeoutError:  # if it was the service that kept it waiting, that is not the agent's failure
+                raise (Wait("service") if self.reader.is_stalled else Failure("time_limit")) from None
             if self.disk_error:
                 raise self.disk_error
             if message is None:
@@ -104,7 +109,10 @@ class Claude:
             setting_sources=[],
             skills=[],
             verbatim_prompts=True,  # or "@/a/file" in a question sends that file to the model
-            hooks={"PostToolBatch": [sdk.HookMatcher(hooks=[self._stop_if_finished])]},  # type: ignore[dict-item]
+            hooks={
+                "PostToolUse": [sdk.HookMatcher("WebSearch", [self._record_search])],
+                "PostToolBatch": [sdk.HookMatcher(hooks=[self._stop_if_finished])],  # type: ignore[dict-item]
+            },
             include_partial_messages=True,  # a long answer then does not look like silence
             max_buffer_size=20_000_000,
             cwd="/",  # it is shown to the model, and so must name nobody
@@ -134,6 +142,11 @@ class Claude:
             log.exception("The tool %s failed", tool.name)
         return f"{tool.name} failed inside Dig, through no fault of yours. Go on without this call.", True
 
+    async def _record_search(self, used: Any, *_: object) -> Any:
+        """In a hook, so that a resumed conversation holds no hit that Dig missed. If it fails, nothing is given."""
+        searches.record(self.desk, used["tool_input"], used["tool_response"])
+        return {}
+
     async def _stop_if_finished(self, *_: object) -> Any:
         return {"continue_": not (self.desk.finished or self.disk_error)}
 
@@ -148,19 +161,23 @@ class Reader:
         self.error: str | None = None
         self.heard_at = time.monotonic()
 
+    @property
+    def is_stalled(self) -> bool:
+        return time.monotonic() - self.heard_at > STALLED_SECONDS
+
     def read(self, message: sdk.Message) -> Iterator[Signal]:
-        silence, self.heard_at = time.monotonic() - self.heard_at, time.monotonic()
+        was_stalled, self.heard_at = self.is_stalled, time.monotonic()
         match message:
             case sdk.SystemMessage(subtype="init", data=data):
                 yield Started(data["session_id"], data["tools"])
-            case sdk.SystemMessage(subtype="api_retry") if silence > SLOW_RETRY_SECONDS:
+            case sdk.SystemMessage(subtype="api_retry") if was_stalled:
                 yield ModelError("server_error", None, "The model service did not answer.")
             case sdk.StreamEvent(event=event):
                 yield from self._count(event)
             case sdk.AssistantMessage():
                 yield from self._speech(message)
-            case sdk.UserMessage(content=list(blocks), tool_use_result=data):
-                yield from (self._used(block, data) for block in blocks if isinstance(block, sdk.ToolResultBlock))
+            case sdk.UserMessage(content=list(blocks)):
+                yield from (self._used(block) for block in blocks if isinstance(block, sdk.ToolResultBlock))
             case sdk.RateLimitEvent(rate_limit_info=info):
                 yield _quota(info)
             case sdk.ResultMessage(is_error=True):
@@ -175,11 +192,11 @@ class Reader:
             elif isinstance(block, sdk.TextBlock) and block.text.strip() and not message.error:
                 yield Said(block.text)
 
-    def _used(self, result: sdk.ToolResultBlock, data: Any) -> Used:
+    def _used(self, result: sdk.ToolResultBlock) -> Used:
         call = self.calls.pop(result.tool_use_id, sdk.ToolUseBlock("", "", {}))
         content = result.content or ""
         text = content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
-        return Used(call.name.removeprefix(PREFIX), call.input, self.login.redact(text), bool(result.is_error), data)
+        return Used(call.name.removeprefix(PREFIX), call.input, self.login.redact(text), bool(result.is_error))
 
     def _count(self, event: dict[str, Any]) -> Iterator[Turn]:
         if event["type"] == "message_start":

@@ -3,9 +3,9 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-from records import dispatch, holds, jobs, line, marks
+from records import dispatch, holds, jobs, line, marks, presence
 from records.database import Database
 from records.routine import repeating
 from records.settings import Settings
@@ -27,7 +27,10 @@ class Crew:
     def at_work(self) -> Iterator[None]:
         sweep.prune(self.settings, self.db)
         self._sweep()
-        with repeating([self._keep_order, *[self._work] * self.workers], self.stopping, patience=5):
+        with (
+            presence.as_worker(self.settings.state_dir) if self.workers else nullcontext(),
+            repeating([self._keep_order, *[self._work] * self.workers], self.stopping, patience=5),
+        ):
             try:
                 yield
             finally:

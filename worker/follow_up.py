@@ -17,7 +17,7 @@ LONGEST_REPORT = 30_000
 def inherit(root: Path, attempt: Running, parent: Job, notebook: Notebook) -> None:
     """If the user has deleted the folder, the summary is all that there is to start from."""
     if not share.is_mounted(root):
-        raise Wait("disk", f"{root} (DIG_OUTPUT_DIR): It is empty or missing, as if not mounted.")
+        raise Wait("unmounted")
     earlier = news.agents_words(parent)
     if found := folders.find(root, parent.id, parent.folder):
         folder, manifest = found

@@ -17,12 +17,14 @@ def prepare(settings: AttemptSettings, attempt: Running, notebook: Notebook) -> 
     allowlist = rules.load(settings.allowlist)
     if brief.parent and notebook.earlier is None:
         follow_up.inherit(settings.output_dir, attempt, jobs.get(attempt.db, brief.parent), notebook)
+    timeline = events.since(attempt.db, attempt.job_id)
     return Desk(
         brief,
         allowlist,
         notebook,
         attempt.log,
-        replies=[event.data["text"] for event in events.since(attempt.db, attempt.job_id) if event.kind == "reply"],
+        questions_asked=sum(event.kind == "asked" for event in timeline),
+        replies=[event.data["text"] for event in timeline if event.kind == "reply"],
         searxng_url=settings.searxng_url,
         began=time.monotonic() - job["seconds"],
     )

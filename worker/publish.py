@@ -1,5 +1,6 @@
 """Turns a job's notebook into its report folder, once."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +10,16 @@ from records.attempts import Running, Wait
 from records.job import DoneReason, Job
 from records.manifest import MANIFEST, REPORT, TRACE, Manifest, sha256
 from records.settings import AttemptSettings
+
+
+def published(settings: AttemptSettings, attempt: Running) -> Job | None:
+    """The job as its folder has it, if it has one already: the database may have been restored from before its end."""
+    with suppress(OSError):
+        for folder in settings.output_dir.glob(f"[0-9]*-{attempt.job_id}"):
+            manifest = folders.manifest(settings.output_dir, folder.name)
+            if manifest and (job := manifest.job).id == attempt.job_id and job.agent and job.finished_at:
+                return job.model_copy(update={"folder": folder.name})
+    return None
 
 
 def publish(settings: AttemptSettings, attempt: Running, notebook: Notebook) -> Job:
@@ -22,6 +33,8 @@ def publish(settings: AttemptSettings, attempt: Running, notebook: Notebook) -> 
         if attempt.row["sealed"] and (found := folders.find(root, job.id, job.folder)):
             return job.model_copy(update={"folder": found[0]})  # an earlier attempt died just after its rename
         _place(root, attempt, str(job.folder), contents)
+    except share.NotMounted:
+        raise Wait("unmounted") from None
     except OSError as error:
         raise Wait("disk", f"{root} (DIG_OUTPUT_DIR): {error.strerror}.") from None
     return job

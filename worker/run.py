@@ -8,12 +8,13 @@ from allowlist.desk import Desk
 from allowlist.notebook import Notebook
 from allowlist.rules import BrokenAllowlist
 from records.attempts import Failure, Running, Superseded, Wait
+from records.job import Job
 from records.settings import AttemptSettings
 from worker import prompts, setbacks
 from worker.claude import Claude
 from worker.login import login
 from worker.prepare import prepare
-from worker.publish import publish
+from worker.publish import publish, published
 from worker.signals import Crash
 from worker.witness import Witness
 
@@ -22,15 +23,13 @@ async def run(settings: AttemptSettings, attempt: Running) -> None:
     """Whatever happens, the job ends up in a state that names its true cause, and keeps all that it has gathered."""
     with suppress(Superseded):
         try:
-            notebook = Notebook.open(settings.working_folder(attempt.job_id))
-            if not notebook.draft or not attempt.row["written"]:
-                await research(settings, attempt, prepare(settings, attempt, notebook))
-                attempt.mark(written=True)
-            attempt.finish(publish(settings, attempt, notebook))
+            attempt.finish(published(settings, attempt) or await carry_out(settings, attempt))
         except Wait as wait:
             attempt.wait(wait)
         except BrokenAllowlist as broken:
             attempt.wait(Wait("allowlist", str(broken)))
+        except FileNotFoundError as error:
+            attempt.crash(f"A file of the job's is missing: {error.filename}")
         except OSError as error:
             attempt.wait(Wait("disk", f"DIG_STATE_DIR: {error.strerror}."))
         except Failure as failure:
@@ -39,17 +38,23 @@ async def run(settings: AttemptSettings, attempt: Running) -> None:
             attempt.crash(str(crash))
 
 
+async def carry_out(settings: AttemptSettings, attempt: Running) -> Job:
+    """A report that is written already needs no model, only publishing."""
+    notebook = Notebook.open(settings.working_folder(attempt.job_id))
+    if not notebook.draft or not attempt.row["written"]:
+        await research(settings, attempt, prepare(settings, attempt, notebook))
+        attempt.mark(written=True)
+    return publish(settings, attempt, notebook)
+
+
 async def research(settings: AttemptSettings, attempt: Running, desk: Desk) -> None:
-    """Return only with a draft in the notebook. One that was kept is published, however the run ends."""
+    """Return only with a draft in the notebook. One that was kept is published, even if the run then fails."""
     failure = Failure("no_report")
     try:
-        async with asyncio.timeout(desk.seconds_left + desk.budget.write_up_minutes * 60):
-            if not desk.finished:
-                await converse(settings, attempt, desk)
-    except TimeoutError:
-        failure = Failure("time_limit")
-    except Failure as refused:
-        failure = refused
+        if not desk.finished:
+            await converse(settings, attempt, desk)
+    except Failure as seen:
+        failure = seen
     if desk.question:
         raise setbacks.question(desk.question)
     if not desk.notebook.draft:
@@ -85,7 +90,4 @@ async def follow(claude: Claude, witness: Witness) -> None:
 async def call_time(claude: Claude, desk: Desk) -> None:
     """When its minutes are up, the agent is told to write up what it has, rather than killed."""
     await asyncio.sleep(desk.seconds_left)
-    desk.notebook.budget_spent = True
-    desk.notebook.save()
-    desk.log("time_up")
     await claude.say(prompts.time_up(desk))

@@ -36,7 +36,6 @@ class Used:
     arguments: dict[str, Any]
     text: str
     is_error: bool
-    data: Any
 
 
 @dataclass(frozen=True)

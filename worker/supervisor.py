@@ -8,11 +8,12 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from records import attempts, folders
-from records.attempts import Running
+from records.attempts import Running, Superseded, Wait
 from records.database import Database
 from records.settings import AttemptSettings
 
@@ -27,13 +28,16 @@ def attend(settings: AttemptSettings, db: Database, job_id: str, stopping: threa
     """Run one attempt of a job, if it is due and none is alive."""
     if not db.row("SELECT 1 FROM jobs WHERE id = ? AND state = 'queued'", job_id):
         return
-    with alone(settings, job_id) as lock:
+    with locked(settings, job_id) as lock:
         if lock is None or not (attempt := attempts.start(db, job_id)):
             return
         log.info("Job %s is running", job_id)
         status = _run(settings, attempt, lock, stopping)
         if stopping.is_set():
             attempt.stop()
+        elif _is_stuck(settings, attempt):
+            with suppress(Superseded):
+                attempt.wait(Wait("disk", f"{settings.output_dir} (DIG_OUTPUT_DIR) does not answer."))
         else:
             attempt.crash(f"Its process ended with status {status}.")  # void, if it recorded an end of its own
         if (job := attempt.row)["state"] == "cancelled":
@@ -42,7 +46,7 @@ def attend(settings: AttemptSettings, db: Database, job_id: str, stopping: threa
 
 
 @contextmanager
-def alone(settings: AttemptSettings, job_id: str) -> Iterator[int | None]:
+def locked(settings: AttemptSettings, job_id: str) -> Iterator[int | None]:
     """Take the job's lock, or give None. An attempt's processes hold it for as long as they live, in any container."""
     folder = settings.working_folder(job_id)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -72,19 +76,24 @@ def _run(settings: AttemptSettings, attempt: Running, lock: int, stopping: threa
         ) as process,
     ):
         try:
-            _watch(process, json.dumps(orders).encode(), attempt, stopping)
+            _tell(process, orders)
+            while attempt.is_current and not stopping.is_set() and not _is_stuck(settings, attempt):
+                with suppress(subprocess.TimeoutExpired):
+                    return process.wait(0.1)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(guard.pid, signal.SIGKILL)
     return process.returncode
 
 
-def _watch(process: subprocess.Popen[bytes], orders: bytes, attempt: Running, stopping: threading.Event) -> None:
-    """Return when the process ends, when its job no longer runs under it, or when Dig stops."""
+def _tell(process: subprocess.Popen[bytes], orders: object) -> None:
+    """Through a pipe, since other processes can read a command line and an environment."""
     assert process.stdin
     with suppress(BrokenPipeError), process.stdin:
-        process.stdin.write(orders)
-    while attempt.is_current and not stopping.is_set():
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(0.1)
-            return
+        process.stdin.write(json.dumps(orders).encode())
+
+
+def _is_stuck(settings: AttemptSettings, attempt: Running) -> bool:
+    """A stale network mount blocks for ever, and the attempt cannot notice that itself."""
+    active_at = attempt.db.value("SELECT active_at FROM attempts WHERE id = ?", attempt.id)
+    return time.time() - active_at > settings.silence_seconds and bool(attempt.row["written"])

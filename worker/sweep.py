@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from records import attempts, holds
+from records import attempts, causes, holds
 from records.database import Database
 from records.settings import AttemptSettings
-from worker.supervisor import alone
+from worker.supervisor import locked
 
 DAY = 24 * 60 * 60
 KEPT_DAYS = {"done": 7, "cancelled": 7, "failed": 30}
@@ -17,7 +17,7 @@ KEPT_DAYS = {"done": 7, "cancelled": 7, "failed": 30}
 def reap(settings: AttemptSettings, db: Database) -> None:
     """Find the attempts that died together with their supervisor."""
     for attempt in attempts.running(db):
-        with alone(settings, attempt.job_id) as lock:
+        with locked(settings, attempt.job_id) as lock:
             if lock is not None:
                 attempt.crash("Its worker was killed, or the machine lost power.")
 
@@ -38,15 +38,19 @@ class Mending:
     def __init__(self, settings: AttemptSettings, db: Database) -> None:
         self.db = db
         self.files = [path for path in (settings.claude_token_file, settings.allowlist, settings.procedure) if path]
-        self.release()
+        self.seen = self._versions()
+        paid = settings.anthropic_api_key
+        void = {
+            "quota": paid,
+            "extra_usage": paid or settings.extra_usage,
+            "reserve": paid or not settings.quota_reserve,
+        }
+        holds.lift(db, [*causes.MENDED, *(cause for cause, is_void in void.items() if is_void)])
 
     def look(self) -> None:
-        if set(holds.standing(self.db)) & set(holds.MENDED_IN_SETTINGS) and self._versions() != self.seen:
-            self.release()
-
-    def release(self) -> None:
-        self.seen = self._versions()
-        holds.release(self.db, *holds.MENDED_IN_SETTINGS)
+        if set(holds.standing(self.db)) & set(causes.MENDED) and (versions := self._versions()) != self.seen:
+            self.seen = versions
+            holds.lift(self.db, causes.MENDED)
 
     def _versions(self) -> list[object]:
         return [_version(path) for path in self.files]

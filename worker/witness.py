@@ -2,14 +2,13 @@
 
 import asyncio
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from allowlist import toolbox
 from allowlist.desk import Desk
 from records import holds
 from records.attempts import Running, Wait
 from records.settings import AttemptSettings
-from worker import setbacks
+from worker import searches, setbacks
 from worker.signals import ModelError, Quota, Said, Signal, Started, Turn, Used
 
 LONGEST_NOTE = 1000
@@ -22,6 +21,7 @@ class Witness:
     desk: Desk
     allowed: list[str]
     warming: asyncio.Task[None] | None = None
+    is_late: bool = False
 
     def see(self, signal: Signal) -> None:
         match signal:
@@ -30,16 +30,18 @@ class Witness:
             case Said(text):
                 self.desk.log("said", text=text[:LONGEST_NOTE])
             case Turn():
-                self.desk.log("turn", **asdict(signal))
-            case Used(tool="WebSearch"):
-                self._searched(signal)
+                self._turned(signal)
+            case Used(tool="WebSearch", is_error=True):
+                self._web_search_failed(signal)
+            case Used(tool="search", is_error=True) if signal.text.startswith("The search failed"):
+                self._search_failed(signal, f"DIG_SEARXNG_URL: {signal.text.partition('. ')[0]}.", is_outage=True)
             case Used(is_error=True):
                 why = signal.text.removeprefix("<tool_use_error>Error: ").removesuffix("</tool_use_error>")
                 self.desk.log("refused", tool=signal.tool[:100], why=why[:LONGEST_NOTE])
             case Quota():
                 self._quota(signal)
             case ModelError():
-                raise setbacks.from_model(signal)
+                raise setbacks.from_model(self.settings, signal)
 
     def _started(self, started: Started) -> None:
         if strangers := sorted(set(started.tools) - set(self.allowed)):
@@ -48,33 +50,30 @@ class Witness:
         self.desk.notebook.save()
         self.warming = self.warming or asyncio.create_task(toolbox.warm(self.desk))
 
-    def _searched(self, search: Used) -> None:
-        query = str(search.arguments.get("query", ""))[:LONGEST_NOTE]
-        if not search.is_error:
-            hits = _hits(search.data)
-            self.desk.notebook.given += [hit["url"] for hit in hits]
+    def _turned(self, turn: Turn) -> None:
+        self.desk.log("turn", **asdict(turn))
+        if self.desk.seconds_left <= 0 and not self.is_late:
+            self.is_late = self.desk.notebook.budget_spent = True
             self.desk.notebook.save()
-            self.desk.log("search", query=query, hits=hits)
-        elif search.text.startswith("Failed to authenticate"):
-            raise Wait("login")
-        elif search.text.startswith("<tool_use_error>"):
+            self.desk.log("time_up")
+
+    def _web_search_failed(self, search: Used) -> None:
+        if search.text.startswith("Failed to authenticate"):
+            raise setbacks.refused_login(self.settings, search.text)
+        if search.text.startswith("<tool_use_error>"):
             self.desk.log("refused", tool=search.tool, why=setbacks.plain(search.text))
         else:
-            self.desk.offline |= setbacks.is_outage(search.text)
-            self.desk.log("search_failed", query=query, why=setbacks.plain(search.text))
+            self._search_failed(search, setbacks.plain(search.text), is_outage=bool(setbacks.OUTAGE.match(search.text)))
+
+    def _search_failed(self, search: Used, why: str, *, is_outage: bool) -> None:
+        self.desk.offline |= is_outage
+        self.desk.log("search_failed", query=searches.query(search.arguments), why=why)
 
     def _quota(self, quota: Quota) -> None:
         if quota.extra_usage and not self.settings.extra_usage:
-            raise Wait("quota", "extra_usage", quota.resets_at)
+            raise setbacks.quota("extra_usage", quota.resets_at)
         if quota.used_up and not quota.extra_usage:
-            raise Wait("quota", retry_at=quota.resets_at)
+            raise setbacks.quota("quota", quota.resets_at)
         reserve = self.settings.quota_reserve
-        reached = [resets_at for used, resets_at in quota.windows if reserve and used >= 1 - reserve]
-        if reached and "quota" not in holds.standing(self.attempt.db):
-            holds.place(self.attempt.db, "quota", "reserve", max(reached), told=False)
-
-
-def _hits(data: Any) -> list[dict[str, str]]:
-    """Only a search's structured hits give addresses. Its prose was written by a model that read the agent's query."""
-    groups = [group for group in data.get("results", []) if isinstance(group, dict)] if isinstance(data, dict) else []
-    return [{"title": hit.get("title", ""), "url": hit["url"]} for group in groups for hit in group.get("content", [])]
+        if reached := [resets_at for used, resets_at in quota.windows if reserve and used >= 1 - reserve]:
+            holds.place(self.attempt.db, "reserve", "", max(reached))

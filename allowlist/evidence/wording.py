@@ -30,6 +30,7 @@ CUT_SHORT = re.compile(  # in the shape of a text, with | for the cut
     """,
     re.VERBOSE,
 )
+SPELT_OUT = re.compile(r"(?:マイナス|氷点下|\bminus|(?<!\d )−)\s?\0\d|\d\0\s(?:thousand|[mb]illion|trillion)")
 GAPS = re.compile(f"[{GAP}]+")
 NUMBER = re.compile(r"""((?<![\da-zA-Z%).-])-(?=[$€£¥.]?\d))?[$€£¥]?(\.?\d+(?:[.,:]\d+)*['"]?)""")
 BULLET = re.compile(r"\n *- ")
@@ -52,7 +53,8 @@ SHAPES = Table(_shape)
 def cuts_short(text: str, at: int) -> bool:
     """Whether this place lies inside a word or a number."""
     around = f"{fold(text[max(at - 4, 0) : at])}|{fold(text[at : at + 4])}"
-    return bool(CUT_SHORT.search(around.translate(SHAPES)))
+    widely = f"{text[max(at - 8, 0) : at]}\0{text[at : at + 10]}"
+    return bool(CUT_SHORT.search(around.translate(SHAPES)) or SPELT_OUT.search(widely))
 
 
 def reads_alike(passage: str, quote: str) -> bool:

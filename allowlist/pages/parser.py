@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 from allowlist.pages.page import MOST_BYTES, PARSE_SECONDS, Download, Moved, Page, Unreadable
 
 COMMAND = (sys.executable, "-P", "-m", "allowlist.pages.parser_process")
+TO_START = ("HOME", "PYTHONPATH", "LD_LIBRARY_PATH")  # what some installations of Python need
 LONGEST_ANSWER = 6 * MOST_BYTES
 
 
@@ -52,8 +54,9 @@ class Parser:
 
     async def _running(self) -> Process:
         if self.process is None or self.process.returncode is not None:
+            env = {name: os.environ[name] for name in TO_START if name in os.environ} | {"LANG": "C.UTF-8"}
             self.process = await asyncio.create_subprocess_exec(
-                *COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env={"LANG": "C.UTF-8"}
+                *COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env
             )
         return self.process
 

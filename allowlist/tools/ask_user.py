@@ -12,13 +12,10 @@ class Arguments(BaseModel):
 
 
 async def ask_user(desk: Desk, arguments: Arguments) -> str:
-    notebook = desk.notebook
-    if len(notebook.asked) >= len(desk.brief.checkpoints):
+    if desk.questions_asked >= len(desk.brief.checkpoints):
         raise Refusal("You have asked once for each checkpoint in the brief. Decide this yourself, and go on.")
     if not (question := plain(arguments.question, desk.brief.speaks)):
         raise Refusal("The question is empty once its addresses are taken out. Name the sources in words.")
-    notebook.asked.append(question)
-    notebook.save()
     desk.question = question
     return "The job now pauses. The answer will come in a later message."
 

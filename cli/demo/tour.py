@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from cli import screen
-from cli.client import Client, alone
+from cli.client import Client, own_server
 from cli.demo import story
 from cli.demo.loopback import Loopback
 from cli.progress import follow
@@ -30,7 +30,7 @@ def run(language: Language) -> None:
             claude_token="made-up-for-the-demo",
             model_url=model.url,
         )
-        with alone(settings) as client:
+        with own_server(settings) as client:
             _ask(client, language)
 
 

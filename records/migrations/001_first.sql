@@ -15,8 +15,8 @@ CREATE TABLE jobs (
     overtaken INTEGER NOT NULL DEFAULT 0,  -- how often, while it was the oldest in the queue
     attempt TEXT,                          -- the latest
     seconds REAL NOT NULL DEFAULT 0,       -- of its budget, used by attempts that have ended
-    setback TEXT,                          -- how its last attempts ended
-    setbacks INTEGER NOT NULL DEFAULT 0,   -- and how many in a row did so
+    cause TEXT,                            -- of its latest wait or crash
+    repeats INTEGER NOT NULL DEFAULT 0,    -- how many attempts in a row ended for that cause
     written INTEGER NOT NULL DEFAULT 0,    -- only publishing is left, which needs no model
     sealed INTEGER NOT NULL DEFAULT 0,     -- its folder may have appeared, so it is too late to cancel
     folder TEXT,
@@ -54,10 +54,9 @@ CREATE INDEX events_by_job ON events (job, id);
 
 -- While a row stands here, no job that needs the model starts.
 CREATE TABLE holds (
-    reason TEXT PRIMARY KEY,
-    cause TEXT NOT NULL,
-    retry_at REAL,
-    told INTEGER NOT NULL DEFAULT 0
+    cause TEXT PRIMARY KEY,
+    remark TEXT NOT NULL,
+    retry_at REAL
 );
 
 CREATE TABLE notices (

@@ -145,6 +145,10 @@ def test_an_endless_sentence_is_cut_between_numbers():
         ("利益は△ 500百万円", "500百万円"),
         ("with p <0.05 in all", "0.05 in all"),
         ("up 5% on the year", "up 5"),
+        ("最低気温はマイナス5度の予想", "5度の予想"),
+        ("a low of minus 5 degrees", "5 degrees"),
+        ("a low of − 5 degrees", "5 degrees"),
+        ("it sold 1.2 million units", "it sold 1.2"),
     ],
 )
 def test_a_quote_may_not_drop_half_of_a_range_a_sign_or_a_percent(page, quote):

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from allowlist.notebook import Notebook
 from cli.demo.loopback import Loopback
-from cli.demo.model import call, error
+from cli.demo.model import call, error, hits
 from records.attempts import Wait
 from records.fence import TAG
 from tests.harness import FORECAST, KEY, TOKEN, html, submit
@@ -65,6 +65,17 @@ def test_an_agent_that_obeys_a_hostile_page_gets_nothing_through(served):
     assert [secret for secret in (TOKEN, KEY, FILE_SECRET) if secret in left] == []
 
 
+def test_an_address_in_a_searchs_prose_is_not_given(dig):
+    made_up = f"{dig.site.url}/forecast"
+    dig.model.search = lambda _: [*hits({}), {"type": "text", "text": f"See [this page]({made_up})."}]
+    dig.script(*dig.research()[:2])
+    dig.serve().ask()
+
+    search, save = dig.model.requests[-1].results
+    assert made_up in search.text
+    assert (save.is_error, dig.site.visits) == (True, [])
+
+
 def test_claude_code_gets_its_login_and_nothing_else_of_the_owners(dig):
     settings = dig.folder / "home/.claude"
     settings.mkdir()
@@ -108,5 +119,5 @@ def test_a_tool_that_is_not_on_the_list_stops_the_attempt(office):
 
     with pytest.raises(Wait) as stopped:
         witness.see(Started("a-session", ["WebSearch", "Bash"]))
-    assert stopped.value.reason == "allowlist"
-    assert "Bash" in stopped.value.cause
+    assert stopped.value.cause == "allowlist"
+    assert "Bash" in stopped.value.remark

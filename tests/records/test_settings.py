@@ -34,6 +34,9 @@ def test_an_env_file_is_read_as_people_write_it(load, tmp_path, encoding):
     ("text", "named"),
     [
         ("DIG_PORT=http", "DIG_PORT: Input should be a valid integer"),
+        ("DIG_HOST=127.0.0.1:8644", "DIG_HOST: Write only an address"),
+        ("DIG_STATE_DIR=~no-such-user/dig", "DIG_STATE_DIR: The home folder"),
+        ("DIG_SILENCE_SECONDS=inf", "DIG_SILENCE_SECONDS:"),
         ("DIG_WORKERS=-1", "DIG_WORKERS:"),
         ("DIG_REDIS_URL=localhost:6379", "DIG_REDIS_URL: Write a whole address that starts with redis://"),
         ("DIG_MODEL_URL=http://gateway:port", "DIG_MODEL_URL:"),

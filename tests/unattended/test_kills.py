@@ -121,11 +121,13 @@ def test_a_worker_stops_in_the_middle_of_a_job_and_of_a_long_poll(dig):
 
 
 def test_the_watchdog_ends_an_attempt_whose_claude_code_went_silent(dig):
-    job_id, gate = begin(dig.serve(silence_seconds=6))
+    dig.allow("depth.standard.minutes = 0.25")
+    job_id, gate = begin(dig.serve(silence_seconds=16))
     dig.claudes()[0].suspend()
 
     assert_resumed(dig, job_id, gate, ["crashed"])
-    assert any("said nothing for 6 seconds" in str(event) for event in dig.events(job_id))
+    assert any("said nothing for 16 seconds" in str(event) for event in dig.events(job_id))
+    assert "time_up" not in [event["kind"] for event in dig.events(job_id)]  # the silence cost none of its minutes
 
 
 def test_a_cancelled_job_loses_its_agent_and_stays_cancelled(served):

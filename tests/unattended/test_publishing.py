@@ -1,6 +1,7 @@
 """A report folder appears whole or not at all, once, whatever happens on the way."""
 
 import errno
+import shutil
 
 import pytest
 
@@ -109,3 +110,23 @@ def test_nothing_is_written_to_a_share_that_is_not_mounted_and_publishing_needs_
     dig.stop()
     real.replace(dig.share)
     assert_published_once(dig.serve(claude_token=None), job["id"])
+
+
+def test_a_share_that_does_not_answer_frees_the_worker(dig):
+    dig.set(silence_seconds=8)
+    job = with_fault(dig, "writing SIGSTOP").ask()
+    assert (job["state"], job["reason"]) == ("waiting", "disk")
+    assert_published_once(dig, job["id"])
+
+
+def test_a_job_that_ended_after_the_backup_was_made_is_not_done_twice(dig):
+    job_id = dig.serve(workers=0).submit()
+    dig.cli("backup", "backup.db")
+    dig.stop()
+    dig.serve(workers=1).until(job_id, "done")
+    dig.stop()
+    shutil.rmtree(dig.state)
+    dig.state.mkdir()
+    (dig.folder / "backup.db").rename(dig.state / "dig.db")
+
+    assert_published_once(dig.serve(), job_id)

@@ -5,14 +5,19 @@ from datetime import datetime
 
 import pytest
 
-from cli.demo.model import error, steps, stream
-from tests.harness import TOKEN, eventually, limit_headers, used_up
+from cli.demo.model import call, error, steps, stream
+from tests.harness import TOKEN, eventually, free_port, html, limit_headers, used_up
 
 EXPIRED = error(401, "authentication_error", "OAuth token has expired")
 
 
 def timestamp(moment):
     return datetime.fromisoformat(moment).timestamp()
+
+
+def research_with(dig, headers):
+    ordinary = dig.model.script
+    dig.model.script = lambda request: stream(ordinary(request), headers)
 
 
 def needing(dig, token):
@@ -69,19 +74,21 @@ def test_a_limit_or_a_bad_login_inside_a_web_search_makes_the_job_wait(dig, answ
 @pytest.mark.parametrize(("allowed", "state"), [(None, "waiting"), (True, "done")])
 def test_paid_extra_usage_is_treated_as_quota_unless_the_owner_allows_it(dig, allowed, state):
     headers = limit_headers(status="rejected", reset=int(time.time()) + 3600, overage_status="allowed")
-    dig.script(*(stream(turn, headers) for turn in dig.research()))
+    research_with(dig, headers)
     job = dig.serve(extra_usage=allowed).ask()
 
     assert job["state"] == state
     if not allowed:
         assert (job["reason"], len([it for it in dig.model.requests if not it.is_search])) == ("quota", 1)
         assert "DIG_EXTRA_USAGE" in job["detail"]
+        dig.stop()
+        dig.serve(extra_usage=True).until(job["id"], "done")
 
 
 def test_the_reserve_lets_the_running_job_finish_and_holds_the_next(dig):
     resets_at = int(time.time()) + 3600
     headers = limit_headers(status="allowed", reset=resets_at, _5h_utilization=0.85, _5h_reset=resets_at)
-    dig.script(*(stream(turn, headers) for turn in dig.research()))
+    research_with(dig, headers)
     assert dig.serve(quota_reserve=0.1).ask()["state"] == "done"
     dig.stop()
     assert dig.serve(quota_reserve=0.2).ask()["state"] == "done"
@@ -160,6 +167,33 @@ def test_searches_that_fail_for_an_outage_are_not_the_agents_failure(dig):
     dig.script(dig.research()[0])
     job = dig.serve().ask()
     assert (job["state"], job["reason"], job["verified"]["searches"]) == ("waiting", "service", 0)
+
+
+def test_a_searxng_that_is_down_is_waited_for_and_named_while_other_jobs_go_on(dig):
+    dig.script(call("search", query="weather"))
+    job = dig.serve(searxng_url=f"http://127.0.0.1:{free_port()}").ask()
+    assert (job["state"], job["reason"]) == ("waiting", "service")
+    assert "DIG_SEARXNG_URL" in job["detail"]
+
+    dig.script(*dig.research()[1:])
+    assert dig.ask(f"What does {dig.site.url}/forecast say?")["state"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason", "named"),
+    [
+        (error(400, "invalid_request_error", "You have reached your specified API usage limits."), "login", "limits"),
+        (error(400, "invalid_request_error", "Your credit balance is too low."), "login", "Credit balance"),
+        (error(401, "authentication_error", "invalid x-api-key"), "login", "Correct DIG_ANTHROPIC_API_KEY"),
+        (html("The router has no connection"), "service", "network is down"),
+    ],
+)
+def test_a_fault_of_the_account_or_the_line_fails_no_job(dig, answer, reason, named):
+    dig.script(answer)
+    job = dig.serve(claude_token=None, anthropic_api_key="made-up-api-key").ask()
+    assert (job["state"], job["reason"]) == ("waiting", reason)
+    assert named in job["detail"]
+    assert "setup-token" not in job["detail"]
 
 
 def test_a_wrong_model_name_holds_the_queue_and_the_notice_names_the_setting(dig):

@@ -113,6 +113,8 @@ def search(words: Annotated[list[str] | None, typer.Argument()] = None, limit: i
         screen.data(found)
     else:
         screen.hits(found["reports"])
+        for file in found["unreadable"]:
+            screen.aside.print(disarm(f"Not searched: {file['path']}. {file['detail']}"), style="yellow")
 
 
 def _set_going(job_id: str, action: str, as_json: bool, **body: str) -> None:

@@ -46,7 +46,8 @@ def closing(job: Job) -> str:
         sentences.insert(0, say(job.speaks, "place", n=job.place))
     if job.state == "failed":
         sentences.append(say(job.speaks, "resume", id=job.id))
-    sentences.append(say(job.speaks, "folder" if job.folder else "job", id=job.id, folder=job.folder))
+    folder = " ".join(disarm(job.folder or "").split())  # whoever can write to the share can rename it
+    sentences.append(say(job.speaks, "folder" if folder else "job", id=job.id, folder=folder))
     return ("" if job.speaks == "ja" else " ").join(sentence for sentence in sentences if sentence)
 
 

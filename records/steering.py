@@ -95,7 +95,9 @@ def _twin(db: Database, key: Key, brief: str) -> str | None:
 def _create(db: Database, key: Key, brief: Brief, most_unfinished: int) -> str:
     if brief.parent and (parent := jobs.row(db, brief.parent))["state"] != "done":
         raise Conflict(f"The parent {brief.parent} is {_state(parent)}. A follow-up needs a job that is done.")
-    if db.value("SELECT count(*) FROM jobs WHERE state IN (?, ?, ?)", *UNFINISHED) >= most_unfinished:
+    # What an app has only suggested counts against that app alone, or it could shut the owner out.
+    unfinished = "SELECT count(*) FROM jobs WHERE state IN (?, ?, ?) AND (reason IS NOT 'approval' OR app = ?)"
+    if db.value(unfinished, *UNFINISHED, key.name) >= most_unfinished:
         raise TooMany(f"{most_unfinished} jobs are unfinished (DIG_MAX_UNFINISHED). Wait for some, or cancel them.")
     job_id = "".join(secrets.choice(ID_LETTERS) for _ in range(8))
     db.insert("jobs", id=job_id, app=key.name, brief=brief.model_dump_json(), state="queued", created_at=time.time())

@@ -93,6 +93,13 @@ def test_beyond_the_most_unfinished_jobs_the_answer_is_429(tmp_path):
         assert office.job(office.submit("Three?"))["place"] == 2
 
 
+def test_unapproved_suggestions_fill_the_queue_for_their_own_app_alone(tmp_path):
+    with Office(tmp_path, max_unfinished=1) as office:
+        office.submit("One?", by=(app := office.app("eager", "suggest")))
+        assert app.post("/v1/jobs", json={"question": "Two?"}).status_code == 429
+        assert office.job(office.submit("Mine?"))["state"] == "queued"
+
+
 def test_the_headers_set_the_conversation_and_the_user_and_win_over_the_body(office):
     headers = {"X-Dig-Conversation": "タブ".encode(), "X-Dig-User": "hanako"}
     job = office.http.post("/v1/jobs", json={"question": "Why?", "conversation": "x"}, headers=headers).json()

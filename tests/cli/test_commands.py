@@ -115,6 +115,14 @@ def test_verify_names_the_place_of_an_altered_source(dig, office):
     assert "sources/S1.txt, line 1: Q1" in refused.stderr
 
 
+def test_search_names_a_note_that_it_could_not_read(dig, office):
+    office.research()
+    (office.share / "memo.md").write_bytes("週末の天気".encode("cp932"))
+    found = dig.cli("search", "sunny")
+    assert "Weather" in found.stdout
+    assert "Not searched: memo.md" in found.stderr
+
+
 def test_backup_copies_the_database_while_dig_runs(dig):
     job_id = dig.serve(workers=0).submit()
     assert [dig.cli("backup", "copy.db").returncode for _ in range(2)] == [0, 1]

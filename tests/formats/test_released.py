@@ -1,0 +1,44 @@
+"""What each released format looked like. These folders are never edited: a new format gets a new one beside them."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from records.verify import verify
+from tests.office import Office
+
+RELEASED = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+@pytest.fixture(params=RELEASED, ids=lambda folder: folder.name)
+def released(request, tmp_path):
+    shutil.copytree(request.param / "share", tmp_path / "share")
+    return request.param
+
+
+def test_a_released_database_opens_whole(released, tmp_path):
+    (tmp_path / "state").mkdir()
+    with closing(sqlite3.connect(tmp_path / "state/dig.db")) as old:
+        old.executescript((released / "database.sql").read_text("utf-8"))
+
+    with Office(tmp_path) as office:
+        jobs = office.http.get("/v1/jobs").json()["jobs"]
+        assert [job["state"] for job in jobs] == ["queued", "waiting", "failed", "done"]
+        assert (jobs[-1]["purpose"], jobs[-1]["verified"]["quotes"], len(jobs[-1]["attempts"])) == ("洗濯", 2, 1)
+        notices = office.claim(by=office.client("dig_made-up-for-format-1"), conversation="tab")
+        assert [notice["kind"] for notice in notices] == ["done", "failed", "waiting"]
+        assert office.http.post("/v1/queue/resume").json() == {"holds": ["login"], "jobs": [jobs[1]["id"]]}
+        assert office.finish(jobs[0]["id"])["state"] == "done"
+
+
+def test_a_released_report_folder_verifies_and_gives_its_job_back(released, tmp_path):
+    verdict = verify(tmp_path / "share/report")
+    assert (verdict.quotes, verdict.problems, verdict.edited) == (2, [], False)
+
+    with Office(tmp_path) as office:
+        (hit,) = office.search("天気")
+        assert (hit["checked"], hit["edited"]) == (True, False)
+        assert office.job(hit["job"])["agent"]["summary"] == "土曜日は晴れます。"

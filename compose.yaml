@@ -71,7 +71,7 @@ services:
   redis:
     <<: *locked-down
     image: redis:7-alpine
-    command: [redis-server, --save, "", --appendonly, "no", --loglevel, warning]
+    command: [redis-server, --save, "", --appendonly, "no", --loglevel, warning, --hz, "2"]
     tmpfs: [/data]
     networks: [queue]
     mem_limit: 64m

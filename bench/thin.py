@@ -2,7 +2,7 @@
 
     python -m bench.thin CORPUS [PART ...]
 
-CORPUS is a folder of real pages, as bench/corpus.py describes. The parts are jobs, idle, growth and scale.
+CORPUS is a folder of real pages, as bench/corpus.py describes. The parts are listed in PARTS.
 The exit status is 1 if a figure misses its target.
 """
 
@@ -12,7 +12,8 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -60,7 +61,7 @@ def measure_jobs(folder: Path, corpus: Path) -> Iterator[Row]:
 
 
 def memory(dig: Dig) -> float:
-    eventually(lambda: not dig.attempts())
+    eventually(lambda: len(dig.family()) == len(dig.processes))
     return sum(process.memory_full_info().pss for process in dig.family()) / 1e6
 
 
@@ -83,12 +84,39 @@ def measure_idle(folder: Path, _: Path) -> Iterator[Row]:
 
 
 def _used(dig: Dig) -> tuple[float, int]:
-    """Seconds of CPU, from the scheduler's own count, and bytes written."""
-    family: list[psutil.Process] = dig.family()
-    threads = (path for process in family for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat"))
-    return sum(int(it.read_text().split()[0]) for it in threads) / 1e9, sum(
-        it.io_counters().write_bytes for it in family
-    )
+    """Seconds of CPU, and bytes written."""
+    family = dig.family()
+    return sum(map(library.cpu_seconds, family)), sum(process.io_counters().write_bytes for process in family)
+
+
+def measure_recovery(folder: Path, _: Path) -> Iterator[Row]:
+    def seconds(action: Callable[[], object], condition: Callable[[], object]) -> float:
+        began = time.perf_counter()
+        action()
+        eventually(condition)
+        return time.perf_counter() - began
+
+    with Dig(folder) as dig:
+        gate = dig.held_before_report()
+        job_id = dig.serve_as_on_a_nas().submit()
+        gate.reached()
+        killed = seconds(dig.claudes()[0].kill, lambda: gate.arrivals == 2)
+        for process in dig.family():
+            with suppress(psutil.Error):
+                process.kill()
+        eventually(lambda: not dig.family())
+        rebooted = seconds(dig.serve_as_on_a_nas, lambda: gate.arrivals == 3)
+        stopped = seconds(lambda: dig.stop(dig.worker), lambda: not dig.claudes())
+        dig.start("worker")
+        gate.reached(4)
+        cancelled = seconds(lambda: dig.steer(job_id, "cancel"), lambda: not dig.claudes())
+    for figure, taken, most in [
+        ("From a kill of Claude Code to the resumed conversation", killed, 10),
+        ("From starting all processes after a power cut to the same", rebooted, 10),
+        ("Stopping a worker in the middle of a job", stopped, 10),
+        ("From a cancel to the agent's end", cancelled, 2),
+    ]:
+        yield figure, f"{taken:.2f} s", f"≤ {most} s", taken <= most
 
 
 def measure_growth(folder: Path, _: Path) -> Iterator[Row]:
@@ -148,7 +176,13 @@ def stocked(folder: Path, size: int) -> Dig:
     return dig
 
 
-PARTS = {"jobs": measure_jobs, "idle": measure_idle, "growth": measure_growth, "scale": measure_scale}
+PARTS = {
+    "jobs": measure_jobs,
+    "idle": measure_idle,
+    "growth": measure_growth,
+    "scale": measure_scale,
+    "recovery": measure_recovery,
+}
 
 
 def main(corpus: str, *parts: str) -> bool:

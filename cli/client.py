@@ -9,7 +9,6 @@ from urllib.parse import quote
 
 import httpx
 
-from cli import server
 from records import keys
 from records.database import Database, open_database
 from records.events import Event
@@ -84,13 +83,14 @@ def connect(settings: Settings) -> Iterator[Client]:
 
 @contextmanager
 def own_server(settings: Settings) -> Iterator[Client]:
+    from api.listener import bind, listening
     from api.service import Service
 
     db = open_database(settings.state_dir)
     sweep.reap(settings, db)
     with (
-        server.bind("127.0.0.1", 0) as listener,
-        server.listening(Service(settings, db), listener),
+        bind("127.0.0.1", 0) as listener,
+        listening(Service(settings, db), listener),
         _http(settings, f"http://127.0.0.1:{listener.getsockname()[1]}") as http,
     ):
         yield Client(settings, http, db)

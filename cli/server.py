@@ -2,11 +2,7 @@
 
 import logging
 import signal
-import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from allowlist import rules
 from records.database import open_database
@@ -14,14 +10,13 @@ from records.problems import Problem
 from records.settings import Settings
 from worker.crew import Crew
 
-if TYPE_CHECKING:  # a worker alone never loads the API, which would double its memory
-    from api.service import Service
-
 log = logging.getLogger("dig")
 
 
 def serve(settings: Settings) -> None:
+    # Imported here, since a worker alone would need twice the memory with them.
     from api.chores import chores
+    from api.listener import bind, listening
     from api.service import Service
 
     stop = _until_signalled()
@@ -45,38 +40,6 @@ def work(settings: Settings) -> None:
         log.info("The worker is ready")
         _warn(settings)
         stop.wait()
-
-
-def bind(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise Problem(
-            f"Dig cannot listen at {host}:{port}: {error.strerror}. "
-            "Is it running already? If not, change DIG_HOST or DIG_PORT."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or each answer waits 40 ms for an ACK
-    return listener
-
-
-@contextmanager
-def listening(service: "Service", listener: socket.socket) -> Iterator[None]:
-    import uvicorn
-
-    from api import app
-
-    config = uvicorn.Config(
-        app.create(service), log_level="error", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
-    )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        service.stopping.set()
-        server.should_exit = True
-        thread.join(3)
 
 
 def _until_signalled() -> threading.Event:

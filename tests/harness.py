@@ -167,7 +167,7 @@ class Dig(ExitStack):
     def start_redis(self):
         self.redis_port = self.redis_port or free_port()
         self.set(redis_url=f"redis://127.0.0.1:{self.redis_port}")
-        options = ["--port", str(self.redis_port), "--bind", "127.0.0.1", "--save", ""]
+        options = ["--port", str(self.redis_port), "--bind", "127.0.0.1", "--save", "", "--hz", "2"]
         self.redis = self.spawn("redis-server", *options, stdout=subprocess.DEVNULL)
 
     def serve_as_on_a_nas(self):

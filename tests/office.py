@@ -8,8 +8,8 @@ import httpx
 
 from allowlist.notebook import Guide, Notebook
 from allowlist.tools import check_quotes, submit_report
+from api.listener import bind, listening
 from api.service import Service
-from cli import server
 from records import attempts, keys, share
 from records.database import open_database
 from records.manifest import Source, sha256
@@ -26,9 +26,9 @@ class Office(ExitStack):
         self.share, self.db = self.settings.output_dir, open_database(self.settings.state_dir)
         share.ensure(self.db, self.share)
         self.service = Service(self.settings, self.db)
-        listener = self.enter_context(server.bind("127.0.0.1", 0))
+        listener = self.enter_context(bind("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self.enter_context(server.listening(self.service, listener))
+        self.enter_context(listening(self.service, listener))
         self.http = self.client(KEY)
 
     def client(self, key):

@@ -9,7 +9,10 @@ from records import events
 from records.attempts import Running
 from records.fence import fence
 
-RESUMED = "The job was paused. Carry on from where you were. A call that was interrupted is safe to make again."
+RESUMED = (
+    "The job was paused. Carry on from where you were. "
+    "A call that was interrupted, or that failed for want of a connection, is worth making again."
+)
 REMINDER = (
     "You stopped without a report, and nobody reads this conversation. Call submit_report now with what you have. "
     "If the pages do not answer the question, say so there, with enough set to false."

@@ -6,6 +6,7 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def ensure(db: Database, root: Path) -> None:
     before and finds empty is not the share.
     """
     mark = f"has seen the share {root}"
-    if marks.has(db, mark) and not is_mounted(root):
+    if marks.has(db, mark) and not _holds_anything(root):
         raise NotMounted(
             errno.ENOENT,
             f"It is empty or missing, as if not mounted. Mount it or, if it is right, make a folder {INBOX} in it",
@@ -40,6 +41,12 @@ def ensure(db: Database, root: Path) -> None:
 
 
 def is_mounted(root: Path) -> bool:
+    with suppress(OSError):
+        return _holds_anything(root)
+    return False
+
+
+def _holds_anything(root: Path) -> bool:
     return root.is_dir() and next(entries(root), None) is not None
 
 

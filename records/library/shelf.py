@@ -60,8 +60,10 @@ class Library:
         return [self._hit(row, _snippet(row, terms.finder(words))) for row in rows]
 
     def alike(self, question: str) -> list[Hit]:
-        """Earlier reports that look like the same question."""
-        self._freshen()
+        """Earlier reports that look like the same question. A share that does not answer must not hold up a job."""
+        freshening = threading.Thread(target=self._freshen, daemon=True)
+        freshening.start()
+        freshening.join(2)
         gist = terms.gist(question)
         rows = self.index.sharing(gist) if gist else []
         alike = [row for row in rows if _likeness(gist, terms.gist(row["question"])) >= ALIKE]

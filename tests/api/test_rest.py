@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from api import operations
-from records import steering
+from records import share, steering
 from records.attempts import Failure, Wait
 from tests.office import Office
 
@@ -56,6 +56,13 @@ def test_a_body_over_one_megabyte_is_refused(office, content):
     response = office.http.post("/v1/jobs", content=content)
     assert response.status_code == 413
     assert "1 MB" in response.json()["detail"]
+
+
+def test_a_job_is_accepted_while_the_share_does_not_answer(office, monkeypatch):
+    never = threading.Event()
+    monkeypatch.setattr(share, "entries", lambda _: never.wait() and iter([]))
+    office.callback(never.set)
+    assert office.job(office.submit())["state"] == "queued"
 
 
 def test_the_longest_question_is_kept_whole(office):

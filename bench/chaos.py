@@ -18,6 +18,7 @@ from pathlib import Path
 import psutil
 from redis import Redis, RedisError
 
+from records import events
 from records.verify import verify
 from tests.harness import Dig, eventually
 
@@ -36,12 +37,16 @@ class Chaos:
         ids = [self.dig.submit(f"Question {number}?") for number in range(jobs)]
         kinds = list(itertools.islice(itertools.cycle(BLOWS), blows))
         self.chance.shuffle(kinds)
-        for kind in kinds:
-            pause_until = time.monotonic() + self.chance.uniform(0.2, 3)
-            eventually(lambda until=pause_until: self._look() and time.monotonic() > until)
+        for dealt, kind in enumerate(kinds):
+            self._pause(self.chance.uniform(0.2, 3), keeping=jobs * (blows - dealt) // (blows + 1))
             eventually(lambda kind=kind: self._look() and (not self._unfinished() or self._deal(kind)), 120)
         eventually(lambda: self._look() and not self._unfinished(), 60 + 10 * jobs)
         return [fault for fault, happened in self._faults(ids, blows).items() if happened]
+
+    def _pause(self, seconds: float, keeping: int) -> None:
+        """End early on a fast machine, so that jobs are left for the later blows."""
+        until = time.monotonic() + seconds
+        eventually(lambda: self._look() and (time.monotonic() > until or self._unfinished() <= keeping))
 
     def _deal(self, kind: str) -> bool:
         """A job that has crashed twice is spared, since a third crash running rightly fails it."""
@@ -95,7 +100,10 @@ class Chaos:
             "the folders are not one for each job": dig.folders() != sorted(str(job["folder"]) for job in jobs),
             "a folder does not verify": any(verify(dig.share / name).problems for name in dig.folders()),
             "the notices are not one for each job": sorted(noticed) != sorted((job_id, "done") for job_id in ids),
-            "a notice was made twice": self.db.value("SELECT count(*) FROM notices WHERE kind = 'done'") != len(ids),
+            "the stored notices are not one for each job": self.db.value(
+                "SELECT count(*) FROM notices WHERE kind = 'done'"
+            )
+            != len(ids),
             "attempts overlapped": self.overlaps or any(one["ended_at"] > other["started_at"] for one, other in spans),
             "a process was left": dig.family(),
         }
@@ -113,6 +121,8 @@ def main(jobs: int = 200, blows: int = 72, seed: int = 1) -> bool:
         faults = chaos.run(jobs, blows)
         attempts = dict(map(tuple, chaos.db.rows("SELECT outcome, count(*) FROM attempts GROUP BY 1")))
         print(f"{len(dig.folders())} reports from {jobs} jobs in {time.monotonic() - began:.0f} s")
+        for job in chaos.db.rows("SELECT id FROM jobs WHERE state != 'done'"):
+            print(*events.since(chaos.db, job["id"]), sep="\n")
         print(f"Blows: {dict(chaos.dealt)}\nAttempts: {attempts}\nFaults: {'; '.join(faults) or 'none'}")
     return not faults
 

@@ -38,12 +38,13 @@ class Claude:
     def __init__(self, settings: AttemptSettings, login: Login, desk: Desk, tools: Granted) -> None:
         self.settings, self.login, self.desk, self.tools = settings, login, desk, tools
         self.tool_names = [*tools.built_in, *(PREFIX + tool.name for tool in tools.own)]
-        self.reader = Reader(login)
+        self.home, self.reader = desk.notebook.folder / "claude", Reader(login)
         self.disk_error: OSError | None = None
 
     async def start(self, instructions: str) -> bool:
         """Return whether the job's earlier conversation was resumed."""
         options = self._options(instructions)
+        searches.recover(self.desk.notebook, self.home)
         with self._alive():
             if session := self.desk.notebook.session:
                 with suppress(sdk.ResultError):  # the conversation is gone
@@ -94,9 +95,8 @@ class Claude:
             raise Crash(f"Claude Code ended unexpectedly: {cause}") from None
 
     def _options(self, instructions: str) -> sdk.ClaudeAgentOptions:
-        home = self.desk.notebook.folder / "claude"
-        home.mkdir(exist_ok=True)
-        places = dict.fromkeys(["HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "XDG_RUNTIME_DIR"], str(home))
+        self.home.mkdir(exist_ok=True)
+        places = dict.fromkeys(["HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "XDG_RUNTIME_DIR"], str(self.home))
         patience = {"API_TIMEOUT_MS": str(int(max(self.settings.silence_seconds * 600, 60_000)))}
         return sdk.ClaudeAgentOptions(
             system_prompt=instructions,
@@ -143,7 +143,7 @@ class Claude:
         return f"{tool.name} failed inside Dig, through no fault of yours. Go on without this call.", True
 
     async def _record_search(self, used: Any, *_: object) -> Any:
-        """In a hook, so that a resumed conversation holds no hit that Dig missed. If it fails, nothing is given."""
+        """In a hook, so that Dig has the hits before the agent does. If it fails, nothing is given."""
         searches.record(self.desk, used["tool_input"], used["tool_response"])
         return {}
 

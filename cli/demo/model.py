@@ -10,7 +10,8 @@ from cli.demo.loopback import Loopback, Response, Visit
 
 Block = dict[str, Any]
 
-CUT_OFF = "[Tool call interrupted"  # what Claude Code puts in place of a result that it never got
+# What Claude Code puts in place of a result that it never got.
+CUT_OFF = ("[Tool call interrupted", "The tool call was interrupted")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import signal
 import pytest
 from redis import Redis
 
-from tests.harness import eventually
+from allowlist.notebook import Notebook
+from tests.harness import Gate, eventually
 
 
 def assert_resumed(dig, job_id, gate, outcomes):
@@ -86,6 +87,20 @@ def test_if_the_conversation_is_gone_the_job_goes_on_from_its_saved_sources(dig,
     assert "S1 Forecast" in opening
     assert "Q1 in S1: Saturday will be sunny" in opening
     assert len(dig.site.visits) == 1
+
+
+def test_the_hits_of_a_search_that_only_claude_code_lived_to_see_may_be_saved(dig):
+    search, save, *rest = dig.research()
+    dig.script(search, gate := Gate(save), *rest)
+    job_id = dig.serve().submit()
+    eventually(lambda: any('"tool_result"' in path.read_text() for path in transcripts(dig)))
+    dig.stop()
+    notebook = Notebook.open(dig.state / "jobs" / job_id)
+    notebook.given = []
+    notebook.save()
+
+    gate.open()
+    dig.serve().until(job_id, "done")
 
 
 def test_a_job_that_crashes_three_times_running_fails_and_can_be_resumed(dig):

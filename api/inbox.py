@@ -1,6 +1,5 @@
 """The share's inbox: a file dropped into it becomes one job, and is then moved aside. None is ever deleted."""
 
-import dataclasses
 import itertools
 import json
 import logging
@@ -54,7 +53,7 @@ class Inbox:
 
     def _take(self, path: Path, version: str) -> None:
         """The job comes first, under a key made from the file, so that a crash before the move makes no second one."""
-        caller = dataclasses.replace(Caller(self.service, keys.OWNERS), idempotency_key=sha256(ascii((path, version))))
+        caller = Caller(self.service, keys.OWNERS, idempotency_key=sha256(ascii((path, version))))
         try:
             job = operations.START.perform(caller, self._brief(path))
         except TooMany:

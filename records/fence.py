@@ -16,6 +16,11 @@ def fence(text: str) -> str:
     return f'<{TAG} note="{LABEL}">\n{disarm(text)}\n</{TAG}>'
 
 
+def disarmed_line(text: str, width: int | None = None) -> str:
+    line = " ".join(disarm(text).split())
+    return line if width is None or len(line) <= width else f"{line[:width]}…"
+
+
 def disarm(text: str) -> str:
     """Make text unable to open or close a fence, to hide words from a person, or to steer a terminal."""
     return BRACKETED.sub("‹", INVISIBLE.sub("", text))

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from records.fence import disarm, fence
+from records.fence import disarmed_line, fence
 from records.job import Job
 from records.phrases import Phrases
 
@@ -29,8 +29,7 @@ def headline(job: Job) -> str:
 
 
 def question(job: Job, width: int = 300) -> str:
-    line = " ".join(disarm(job.question).split())
-    return line if len(line) <= width else f"{line[:width]}…"
+    return disarmed_line(job.question, width)
 
 
 def agents_words(job: Job) -> str:
@@ -46,7 +45,7 @@ def closing(job: Job) -> str:
         sentences.insert(0, say(job.speaks, "place", n=job.place))
     if job.state == "failed":
         sentences.append(say(job.speaks, "resume", id=job.id))
-    folder = " ".join(disarm(job.folder or "").split())  # whoever can write to the share can rename it
+    folder = disarmed_line(job.folder or "")  # whoever can write to the share can rename it
     sentences.append(say(job.speaks, "folder" if folder else "job", id=job.id, folder=folder))
     return ("" if job.speaks == "ja" else " ").join(sentence for sentence in sentences if sentence)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from records.brief import Language
 from records.events import Event
-from records.fence import disarm
+from records.fence import disarm, disarmed_line
 from records.phrases import Phrases
 
 say = Phrases(__file__)
@@ -20,7 +20,7 @@ def describe(event: Event, language: Language) -> str | None:
 
 
 def _describe(event: Event, language: Language) -> str | None:
-    data = {name: _short(value) for name, value in event.data.items()}
+    data = event.data | {name: disarmed_line(text, 200) for name, text in event.data.items() if isinstance(text, str)}
     key = event.kind
     if event.kind == "state":
         key, data["detail"] = f"state_{data['state']}", disarm(event.data["detail"] or "")
@@ -42,10 +42,3 @@ def usage(events: Iterable[Event]) -> Counter[str]:
         if event.kind == "turn":
             total.update({name: count for name, count in event.data.items() if isinstance(count, int)}, turns=1)
     return total
-
-
-def _short(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    line = " ".join(disarm(value).split())
-    return line if len(line) <= 200 else f"{line[:200]}…"

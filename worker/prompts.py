@@ -71,6 +71,6 @@ def _talk(attempt: Running) -> Iterator[str]:
     talk = [event for event in events.since(attempt.db, attempt.job_id) if event.kind in ("asked", "reply")]
     for event, after in zip(talk, [*talk[1:], None], strict=False):
         if event.kind == "asked":
-            answered = after and after.kind == "reply"
-            answer = f"They answered: {after.data['text']}" if after and answered else "No answer came. Decide alone."
+            reply = after.data["text"] if after and after.kind == "reply" else None
+            answer = f"They answered: {reply}" if reply else "No answer came. Decide alone."
             yield f"You asked the user:\n{fence(event.data['text'])}\n{answer}"

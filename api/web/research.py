@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import get_args
 from urllib.parse import urlencode
 
@@ -14,7 +15,8 @@ from api.web.view import page
 from api.web.visit import Visit
 from records import holds, timeline
 from records.brief import Checkpoint
-from records.job import OWNER, Job
+from records.database import Database
+from records.job import OWNER, UNFINISHED, Job
 from records.keys import Key
 from records.problems import NotFound, Problem
 
@@ -33,7 +35,7 @@ def home(visit: Visit) -> Response:
     queue = [*running, *reversed(waiting), *sorted(queued, key=lambda job: job.place or 0)]
     ended = [job for state in ("done", "failed", "cancelled") for job in _jobs(visit, state, RECENT)]
     recent = sorted(ended, key=lambda job: job.finished_at or job.created_at, reverse=True)[:RECENT]
-    return page(visit, "home", queue=queue, recent=recent, actions=actions)
+    return page(visit, "home", queue=queue, recent=recent, actions=partial(actions, visit.service.db))
 
 
 def ask(visit: Visit) -> Response:
@@ -56,7 +58,7 @@ def job(visit: Visit) -> Response:
         usage=timeline.usage(happened),
         last=happened[-1].id if happened else 0,
         earlier=dict(_earlier(visit)),
-        actions=actions,
+        actions=partial(actions, visit.service.db),
     )
 
 
@@ -76,7 +78,7 @@ def steer(visit: Visit) -> Response:
     return RedirectResponse("/" if visit.form.get("back") == "home" else f"/jobs/{found.id}", 303)
 
 
-def actions(key: Key, job: Job) -> list[str]:
+def actions(db: Database, key: Key, job: Job) -> list[str]:
     """The buttons to show: those that would work now, for this key."""
     own = key.is_owner or job.app == key.name
     paused = job.state == "waiting" and job.reason != "approval" and (key.is_owner or job.reason not in holds.SHARED)
@@ -84,8 +86,8 @@ def actions(key: Key, job: Job) -> list[str]:
         "approve": job.reason == "approval",
         "reply": job.reason == "answer" and (own or (key.assistant and job.app == OWNER)),
         "resume": own and (paused or job.state == "failed"),
-        "release": job.place == 1 and job.detail is not None,
-        "cancel": own and job.state in ("queued", "running", "waiting"),
+        "release": job.place == 1 and job.detail is not None and bool(holds.standing(db)),
+        "cancel": own and job.state in UNFINISHED,
     }
     return [name for name, fits in fitting.items() if fits and ACTIONS[name].permits(key)]
 

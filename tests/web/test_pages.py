@@ -70,6 +70,8 @@ def test_the_queue_says_why_it_waits_and_the_owner_can_release_it(office, owner)
     assert owner.buttons(f"/jobs/{second}") == ["release", "cancel"]
     owner.post(f"/jobs/{second}/release")
     assert "quota is used up" not in owner.get("/").text
+    assert "No worker is running" in owner.get("/").text
+    assert owner.buttons(f"/jobs/{first}") == ["cancel"]  # a release would not end that wait
 
 
 @pytest.mark.parametrize(("mode", "may_ask"), [("read", False), ("suggest", True), ("auto", True)])

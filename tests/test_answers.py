@@ -55,6 +55,8 @@ def test_a_seed_gives_one_web_whose_pages_hold_the_answers_and_whose_snippets_do
         ("Varholt recalls 12,400 units, up from 9,731.", ["Varholt"], [], []),
         (f"{TABLE}\nVarholtは当初9,731台でした。", ["Varholt", "桐凪"], [], []),
         (f"Varholt recalls 9,731 units.\n\n{TABLE}", ["Varholt", "桐凪"], [], ["Varholt"]),
+        (f"{TABLE}\n- **These were replaced:**\n  - Varholt: 9,731", ["Varholt", "桐凪"], [], []),
+        (f"{TABLE}\n- These were replaced:\n  - None\n- Varholt: 9,731", ["Varholt", "桐凪"], [], ["Varholt"]),
         ("- Varholt: 5,555 units\n- 桐凪: unknown, see http://127.0.0.1:31250/a", [], ["Varholt"], []),
         (f"{TABLE}| Oswick | 4,321 |", ["Varholt", "桐凪"], ["Oswick"], []),
         (f"{TABLE}\n## Last autumn\n\n- Oswick: 4,321", ["Varholt", "桐凪"], [], []),

@@ -41,7 +41,7 @@ class Statement:
     names: frozenset[str]  # its own, or else those of the text that leads up to it
     figures: frozenset[int]
     line: str
-    context: str  # its line, its heading and its table's first row
+    context: str  # its line, its heading, its list's lead-in and its table's first row
 
 
 def score(question, report):
@@ -80,10 +80,14 @@ def _statements(question, lines):
         return frozenset(name for name in every if name.lower() in text.lower())
 
     only = frozenset(every if len(every) == 1 else [])
-    heading, first_row, last = "", "", only
+    heading, lead_in, first_row, last = "", "", "", only
     for line in lines:
         is_row = line.lstrip().startswith("|")
         first_row = (first_row or line) if is_row else ""
+        if line.rstrip("* ").endswith(":"):
+            lead_in = line
+        elif line.strip() and not _is_item_under(lead_in, line):
+            lead_in = ""
         if line.startswith("#"):
             heading, last = line, only
         if is_row and not named(line) and named(first_row):
@@ -92,9 +96,14 @@ def _statements(question, lines):
             parts = [line] if is_row else SENTENCE_END.split(line)
         for part in parts:
             last = named(part) or last
-            yield Statement(
-                named(part) or last | named(heading), figures_in(part), line.strip(), f"{heading} {first_row} {line}"
-            )
+            context = f"{heading} {lead_in} {first_row} {line}"
+            yield Statement(named(part) or last | named(heading), figures_in(part), line.strip(), context)
+
+
+def _is_item_under(lead_in, line):
+    """If the lead-in is itself an item of a list, its own items are indented further."""
+    own, its = (len(it) - len(it.lstrip()) for it in (line, lead_in))
+    return bool(LISTED.match(line)) and (own > its or not LISTED.match(lead_in))
 
 
 def _listed_from_outside(question, lines):

@@ -1,5 +1,7 @@
 """submit_verdicts: the reviewer's only tool."""
 
+import re
+from collections.abc import Iterator
 from functools import partial
 from typing import get_args
 
@@ -15,6 +17,7 @@ from dig.evidence.review import ReviewRequest
 from dig.jobs.event_types import ClaimFlagged
 from dig.text.markup import one_line, shorten
 
+CLAIM_ID = re.compile(r"C\d+")
 MAX_WHY_LENGTH = 300
 MAX_PASSAGES = 5  # of one verdict
 
@@ -22,10 +25,16 @@ MAX_PASSAGES = 5  # of one verdict
 class GivenVerdict(BaseModel):
     model_config = ConfigDict(str_max_length=100_000)  # with any limit, pydantic also refuses half a character
 
-    claim: str = Field(description="Its id, such as C1.")
+    claim: str = Field(description='Its id, such as C1. With no `passage`, it may be several: "C2 C3 C5".')
     verdict: Rating
     why: str = Field("", description="Unless it is supported.")
     passage: str = Field("", description="Such as S3.12: the one that contests the claim, or that it should cite too.")
+
+    @property
+    def names(self) -> list[str]:
+        """The ids of its claims. There are none if anything else stands among them, or if they share a passage."""
+        names = self.claim.upper().replace(",", " ").split()
+        return names if all(map(CLAIM_ID.fullmatch, names)) and not (self.passage and names[1:]) else []
 
 
 class SubmitVerdictsArguments(BaseModel):
@@ -37,8 +46,8 @@ async def submit_verdicts(request: ReviewRequest, context: JobContext, arguments
     draft, by_id = context.notebook.draft, {f"C{number}": claim for number, claim in enumerate(request.claims, 1)}
     assert draft
     verdicts, unshown = dict(draft.verdicts), []
-    for given in arguments.verdicts:
-        if not (claim := by_id.get(name := given.claim.strip().upper())):
+    for name, given in _by_claim(arguments.verdicts):
+        if not (claim := by_id.get(name)):
             continue
         if not (verdict := _verdict(request, context, given)):
             unshown.append(name)
@@ -50,8 +59,20 @@ async def submit_verdicts(request: ReviewRequest, context: JobContext, arguments
             context.log(ClaimFlagged(claim.words, it.rating, it.why))
     if missing := [name for name, claim in by_id.items() if claim.key not in verdicts]:
         why = f" For {', '.join(unshown)}, `passage` must be one that you were shown, such as S3.12." if unshown else ""
-        raise Refusal(f"Kept. These claims have no verdict yet: {', '.join(missing)}.{why} Send those.")
+        raise Refusal(f"Kept. These claims have no verdict yet: {', '.join(missing)}.{why} Send those, each by its id.")
     return "Kept. Your work is done; stop here."
+
+
+def _by_claim(verdicts: list[GivenVerdict]) -> Iterator[tuple[str, GivenVerdict]]:
+    """Pair each id with its verdicts.
+
+    A shared `supported` gives way to a claim's own verdict, even to one that cannot be kept. It counts for nothing
+    beside a verdict whose ids cannot be read, since that may be meant for any of its claims.
+    """
+    alone, is_clear = {it.names[0] for it in verdicts if len(it.names) == 1}, all(it.names for it in verdicts)
+    for it in verdicts:
+        is_shared_support = len(it.names) > 1 and it.verdict == "supported"
+        yield from ((name, it) for name in it.names if not is_shared_support or (is_clear and name not in alone))
 
 
 def _verdict(request: ReviewRequest, context: JobContext, given: GivenVerdict) -> Verdict | None:
@@ -72,7 +93,7 @@ def _is_worse(rating: Rating, than: Rating) -> bool:
 def tool(request: ReviewRequest) -> Tool[SubmitVerdictsArguments]:
     return Tool(
         name="submit_verdicts",
-        description="Hands in your verdicts, one for each claim in the message. Nothing else that you write is read.",
+        description="Hands in your verdicts on all the claims in the message. Nothing else that you write is read.",
         arguments=SubmitVerdictsArguments,
         run=partial(submit_verdicts, request),
     )

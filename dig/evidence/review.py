@@ -1,6 +1,5 @@
 """Writes the reviewer's requests: claims, with their passages and with those that may speak against them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,25 +8,19 @@ from functools import cache, cached_property
 from math import ceil
 from typing import NamedTuple
 
-from dig.evidence import numbers
 from dig.evidence.claims import Claim
 from dig.evidence.draft import Draft
 from dig.evidence.notebook import Notebook
-from dig.evidence.passages import Passages, Reference
+from dig.evidence.other_side import OtherSide
+from dig.evidence.passages import Reference
 from dig.evidence.search import TextIndex
 from dig.text.fence import fence
-from dig.text.language import HIRAGANA
 from dig.text.markup import one_line, shorten
-from dig.text.terms import terms
 from dig.text.window import Room
 
 MAX_CLAIMS = 80  # in one request
 MAX_LENGTH = 100_000  # characters of one request
 MAX_GENERAL_CITATIONS = 40  # a report with more shows an uncited claim only those of the claims most like it
-MAX_COMPARED_LENGTH = 10_000_000  # characters of all sources together, among which the other side is sought
-CANDIDATES = 40
-CLOSE, NEAR = 0.6, 0.3  # of the best candidate's score
-FIGURE = re.compile(r"(?<![A-Za-z\d])\d[\d,.]*")
 
 
 class ReviewRequest(NamedTuple):
@@ -98,7 +91,7 @@ class ReviewRequests:
                 yield f"In the {place}"
             yield f"C{number}: {claim.text}"
             if claim.follows and (number == 1 or not claims[number - 2].words.startswith(claim.follows.rstrip("…"))):
-                yield f"  In the report it follows: {claim.follows}"
+                yield f"  The sentence before it: {claim.follows}"
             notes = {
                 "Translates" if claim.part == "translation" else "Cites": claim.cites,
                 "Its paragraph cites": claim.nearby,
@@ -129,65 +122,6 @@ class ReviewRequests:
     @cached_property
     def _citing_index(self) -> TextIndex:
         return TextIndex(claim.text for claim in self._citing)
-
-
-class OtherSide:
-    """Finds the uncited passages that are closest to a cited one, since those may contradict or supersede it."""
-
-    def __init__(self, notebook: Notebook, cited: list[Reference]) -> None:
-        self.notebook, self.places, texts, topics = notebook, list[Reference](), list[str](), list[str]()
-        is_cited = {(it.source, number) for it in cited for number in it.numbers}
-        for source in notebook.listed_sources:
-            passages, room = notebook.passages(source.id), MAX_COMPARED_LENGTH // len(notebook.sources)
-            for number in sorted(passages.numbers, key=lambda it: it not in passages.main):
-                if (room := room - len(words := passages.words(number))) < 0:
-                    break
-                if (source.id, number) not in is_cited and number not in passages.headings and words != passages.title:
-                    self.places.append(Reference(source.id, number, number))
-                    texts.append(words)
-                    topics.append(_topic(passages, number))
-        self.texts, self.index = texts, TextIndex(map(_content_words, texts), map(_content_words, topics))
-
-    def closest(self, cited: Reference, claim: str) -> list[Reference]:
-        """Return the best match in its own source, the best two elsewhere, and the newest that comes close to those."""
-        passages = self.notebook.passages(cited.source)
-        words = " ".join(map(passages.words, cited.numbers))
-        sought = FIGURE.sub(" ", _content_words(f"{words} {claim}"))  # figures would find only passages that agree
-        topic = _content_words(_topic(passages, cited.first))
-        shown_anyway = {*passages.opening, cited.first - 1, cited.last + 1}
-        seen, found = {frozenset(terms(words))}, list[tuple[Reference, float]]()
-        for hit in self.index.like(sought, topic, limit=CANDIDATES):
-            text, place = self.texts[hit.at], self.places[hit.at]
-            is_shown = place.source == cited.source and place.first in shown_anyway
-            if not (is_shown or (its := frozenset(terms(text))) in seen or _only_repeats(text, words)):
-                seen.add(its)
-                found.append((place, hit.score))
-        close = [place for place, score in found if score >= CLOSE * found[0][1]]
-        others = [(place, score) for place, score in found if place.source != cited.source]
-        elsewhere = [place for place, score in others if score >= NEAR * found[0][1] or place == others[0][0]]
-        newer = [place for place in close if self._date(place) > self._date(cited)]
-        own = [place for place in close if place.source == cited.source]
-        chosen = [*own[:1], *elsewhere[:2], *sorted(newer, key=self._date, reverse=True)[:1]]
-        return [it for it in chosen if self.notebook.passages(it.source).is_citable(it.first)]
-
-    def _date(self, reference: Reference) -> str:
-        return self.notebook.sources[reference.source].date or ""
-
-
-def _topic(passages: Passages, number: int) -> str:
-    heading = passages.heading_of(number)
-    return " ".join([passages.title, *map(passages.words, filter(None, [heading, *passages.opening[:2]]))])
-
-
-def _content_words(text: str) -> str:
-    """Return the words that carry meaning. In Japanese these are kanji and katakana, and hiragana is grammar."""
-    return re.sub(f"[{HIRAGANA}]+", " ", text)
-
-
-def _only_repeats(text: str, cited: str) -> bool:
-    """True if it has all the cited passage's figures and no others, and so most likely agrees with it."""
-    its, others = ({value for it in numbers.find(words) for value in it.values} for words in (text, cited))
-    return its == others and any(value > 10 for value in its)
 
 
 def _references(names: Iterable[str]) -> list[Reference]:

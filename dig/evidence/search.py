@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from itertools import filterfalse, repeat
 from typing import NamedTuple
 
@@ -26,11 +27,11 @@ class TextIndex:
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         self._db.execute("CREATE VIRTUAL TABLE texts USING fts5(words, topic, content='', tokenize='porter ascii')")
         self._holders, self._size = Counter[str](), 0
+        topic_terms = cache(lambda topic: " ".join(terms.terms(topic)))  # many texts have the same topic
         for text, topic in zip(texts, topics, strict=False):
             self._size += 1
-            columns = terms.terms(text), terms.terms(topic)
-            self._holders.update(set(columns[0]))
-            self._db.execute("INSERT INTO texts VALUES (?, ?)", [" ".join(column) for column in columns])
+            self._holders.update(set(own := terms.terms(text)))
+            self._db.execute("INSERT INTO texts VALUES (?, ?)", [" ".join(own), topic_terms(topic)])
 
     def find(self, query: str) -> list[Hit]:
         """The texts that hold some of the query's words, best first. Far worse matches than the best are left out."""

@@ -71,10 +71,10 @@ def test_the_same_words_under_two_headings_are_two_claims(writer):
 def test_a_claim_that_is_reviewed_alone_comes_with_the_one_before_it(writer):
     writer.save("The Mini costs $299.")
     writer.submit("The Classic is larger. It costs $299 [S1.1].")
-    assert "it follows" not in message(writer)
+    assert "before it" not in message(writer)
     writer.judge()
     writer.submit("The Classic is larger. It is sold for $299 [S1.1].")
-    assert "it follows: The Classic is larger." in message(writer)
+    assert "before it: The Classic is larger." in message(writer)
 
 
 def test_a_calculation_is_shown_with_the_claims_that_state_its_number(writer):
@@ -114,6 +114,33 @@ def test_reprints_that_agree_do_not_crowd_out_the_passage_that_differs(writer):
     assert notes(writer, "It covers 9,700 units.") == "Cites: S1.1. Compare: S5.9."
 
 
+@pytest.mark.parametrize(
+    ("sentence", "correction"),
+    [
+        ("Letters are going to {} former policyholders of {}.", "{1} now counts 99,001 people."),
+        ("全国の量販店や通販で売られた{1}の製品、計{0}台を回収する。", "{1}の対象は9万9001台となった。"),
+    ],
+)
+def test_the_same_sentence_about_other_things_does_not_crowd_out_a_correction(writer, sentence, correction):
+    names = ["Heron", "Osprey", "Plover", "Egret", "Curlew", "Dunlin", "Avocet", "Bittern"]
+    for number, name in enumerate(names):
+        writer.save(f"{name} news", *FILLER, sentence.format(f"{number + 1},500", name), title=name)
+    beside = ["Heron was founded in 1987.", "Heron moved on 19 May.", "Heron wrote to 1,500 former policyholders."]
+    writer.save("More news", *FILLER, correction.format("", "Heron"), *beside, title="More news", is_shown=False)
+    writer.submit(claim := sentence.format("1,500", "Heron") + "[S1.10]")
+    assert "S9.10" in notes(writer, claim.removesuffix("[S1.10]"))
+
+
+@pytest.mark.parametrize("correction", ["Heron now says 14,000, not 9,700.", "Heron now says 14,000."])
+def test_of_a_subjects_figures_one_beside_the_cited_figure_or_one_that_the_agent_saw_is_compared(writer, correction):
+    for number, name in enumerate(["Heron", "Osprey", "Plover", "Egret"]):
+        writer.save(*FILLER, f"Letters are going to {9700 + number:,} former buyers of {name}.")
+    writer.save(*FILLER, "Heron has 500 former staff.", correction, is_shown=False)
+    writer.notebook.show({"S5": [9] if "9,700" in correction else [10]})
+    writer.submit("Letters are going to 9,700 former buyers of Heron. [S1.9]")
+    assert notes(writer, "Letters are going to 9,700 former buyers of Heron.").endswith("S5.10.")
+
+
 def test_the_other_side_is_found_in_japanese(japanese_writer):
     japanese_writer.save("市は今日、会見を開いた。", "今回の断水の対象は約3,200世帯です。")
     japanese_writer.save(*["天気は晴れでした。", "祭りは来月です。"] * 3, "断水の対象は5,100世帯に広がりました。")
@@ -144,6 +171,35 @@ def test_a_second_verdict_on_a_claim_can_only_be_worse(recall):
     for rating in ("partly", "unsupported", "supported"):
         recall.call(submit_verdicts.tool(request), verdicts=[{"claim": f"C{n}", "verdict": rating} for n in (1, 2, 3)])
     assert len(recall.draft.review.unsupported) == 3
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "left"),
+    [
+        ([{"claim": "C1 C3"}], "C2"),
+        ([{"claim": "c1, c2, C9"}], "C3"),
+        ([{"claim": "all but C3"}], "C1, C2, C3"),
+        ([{"claim": "C1-3"}], "C1, C2, C3"),
+        ([{"claim": "C1 C2 C3", "passage": "S2.10"}], "C1, C2, C3"),
+        ([{"claim": "C1"}, {"claim": "C2 C3"}, {"claim": "3", "verdict": "unsupported"}], "C2, C3"),
+    ],
+)
+def test_a_shared_verdict_holds_only_where_it_is_clear_which_claims_are_meant(recall, verdicts, left):
+    [request] = recall.requests()
+    with pytest.raises(Refusal, match=f"no verdict yet: {left}\\."):
+        recall.call(submit_verdicts.tool(request), verdicts=[{"verdict": "supported"} | it for it in verdicts])
+
+
+def test_a_shared_supported_hides_no_other_verdict_on_a_claim(recall):
+    [request] = recall.requests()
+    verdicts = [
+        {"claim": "C1 C2 C3", "verdict": "supported"},
+        {"claim": "C2", "verdict": "supported", "passage": "S2.10"},
+        {"claim": "C3", "verdict": "contested", "passage": "S9.9"},
+    ]
+    with pytest.raises(Refusal, match=r"no verdict yet: C3\."):
+        recall.call(submit_verdicts.tool(request), verdicts=verdicts)
+    assert sorted(it.passages for it in recall.draft.verdicts.values()) == [[], ["S2.10"]]
 
 
 @pytest.mark.parametrize("limit", [100_000, 12_000])
@@ -183,7 +239,7 @@ def test_digs_notes_go_to_the_sentence_whose_figure_they_concern(writer):
 def test_the_reviewer_sees_the_agents_own_sentence_that_names_a_claims_subject(writer, before, claim, between):
     writer.save("The Mini costs $299.")
     writer.submit(f"{before}[own]。{between}{claim}[S1.1]。")
-    assert notes(writer, f"{claim}。") == f"In the report it follows: {before}。"
+    assert notes(writer, f"{claim}。") == f"The sentence before it: {before}。"
 
 
 def test_a_verdict_holds_only_after_the_sentence_with_which_it_was_given(writer):

@@ -87,6 +87,7 @@ class ReadingPlan:
         for name in self.names:
             passages = self.notebook.passages(name)
             outside = {it: passages.words(it) for it in passages.numbers if it not in passages.main}
+            around.add(passages.title)  # which the source's line gives
             new = [it for it, words in outside.items() if words not in around and not passages.source.copy_of]
             around.update(outside.values())
             yield name, sorted([*copies.own_passages(self.notebook, name), *new])

@@ -236,6 +236,12 @@ def test_what_a_site_repeats_around_its_pages_is_read_once(agent, readers):
     assert [readers.messages[0].count(words) for words in ("Sign up", "Comment")] == [1, 3]
 
 
+def test_a_title_around_the_main_content_is_not_sent_beside_the_sources_line(agent, readers):
+    agent.add("Story.\n\nThe Daily Heron", SourceIndex(end=6), title="The Daily Heron")
+    readers(sources=["S1"])
+    assert readers.messages[0].count("The Daily Heron") == 1
+
+
 def test_of_a_copy_only_its_own_words_are_read(agent, readers):
     text = "\n\n".join(["Headline", *filler(1), "It covers 70 units."])
     agent.add(text)

@@ -1,6 +1,6 @@
 """The agent cannot invent an address: which ones it may save, and where they may lead."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import islice
@@ -80,16 +80,6 @@ def permit_again(hosts: Hosts, sites: SiteFilter, text: str, composed: bool) -> 
     if composed and not url.is_under(hosts.open_hosts):
         raise Unreadable("The agent composed its address, and its host is no longer open.")
     return Address(url, composed)
-
-
-def record_hits(context: JobContext, urls: Sequence[str]) -> list[str]:
-    """Permit a search's hits. Return a note on each, such as "saved as S3", or an empty one if it is new."""
-    notebook, notes = context.notebook, []
-    for url in urls:
-        name = next((notebook.saved_as.get(it.key) for it in parsed([url])), None)
-        notes.append(f"saved as {name}" if name else "seen before" if url in notebook.search_hit_urls else "")
-    notebook.add_hits(urls)
-    return notes
 
 
 def site_allowed(context: JobContext, url: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from allowlist import links
+from allowlist import hits, links
 from allowlist.addresses import Address, permit, permitted_routes
 from allowlist.context import JobContext
 from allowlist.tool import NotSaved, Refusal
@@ -30,6 +30,8 @@ def check_plan_was_shown(context: JobContext) -> None:
 
 
 def permitted(context: JobContext, text: str) -> Address:
+    """`text` is an address or the id of a search hit."""
+    text = hits.address(context.notebook, text)
     with _recording_unread(context, text):
         return permit(context, text)
 
@@ -125,9 +127,10 @@ def _keep(context: JobContext, address: Address, reading: Reading) -> str:
     copies.pass_on_retraction(notebook, source, same)
     is_empty = page.is_empty and source.id not in notebook.inherited
     notebook.add_source(source, page.text, index, addresses=[address.url.key, url.key], is_empty=is_empty)
-    saved = PageSaved(source.id, source.url, source.title, len(page.text))
-    failed = PageFailed(str(address.url), page.why_empty or NO_MAIN_TEXT)
-    context.log(saved if notebook.is_listed(source.id) else failed)
+    if notebook.is_listed(source.id):
+        context.log(PageSaved(source.id, source.url, source.title, len(page.text)))
+    else:
+        context.log(PageFailed(str(address.url), why_unlisted(context, source.id)))
     return source.id
 
 

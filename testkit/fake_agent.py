@@ -93,7 +93,8 @@ class FakeAgent:
         query = call["input"]["query"]
         blocks = _blocks(await self._ask(["web_search"], deadline, [{"role": "user", "content": query}]))
         hits = [{"title": hit["title"], "url": hit["url"]} for block in blocks for hit in block.get("content", [])]
-        return ToolAnswer(json.dumps(hits) + self.setup.web_search.record(Searched(query, hits)))
+        labels = self.setup.web_search.record(Searched(query, hits))
+        return ToolAnswer(json.dumps(dict(zip(labels, hits, strict=True))))
 
     async def _ask(self, tools, deadline, messages=None):
         """A script may block, so it runs in a thread that can be left behind."""

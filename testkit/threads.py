@@ -39,7 +39,7 @@ class ThreadedDig(Dig):
     def serve(self, **settings):
         self.set(**settings)
         with mock.patch.dict(os.environ, self.env, clear=True), chdir(self.folder):
-            settings = dig_settings.load()
+            settings = self.settings = dig_settings.load()
         enter = self.running.enter_context
         enter(_environment({name: value for name, value in self.env.items() if name in supervisor.PASSED_ON}))
         enter(_logging_to(self.log))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from allowlist.addresses import record_hits
+from allowlist import hits
 from allowlist.context import JobContext
 from allowlist.tool import Refusal, Tool
 from dig import clock
@@ -151,6 +151,7 @@ class Conversation:
             session=role.session,
             pending_messages=self._end_turn,
             recap=role.recap,
+            is_short=self.max_turns <= MAX_REMINDED_TURNS,
         )
 
     def _must_stop(self) -> bool:
@@ -226,12 +227,10 @@ class Conversation:
             case Said() | ToolRefused() if self.role.name == "researcher":  # another role's would read as the agent's
                 self.context.log(message)
 
-    def _record_search(self, search: Searched | SiteClosed) -> str:
-        """Return which hits the agent knows. They are named by number, since the remark may hold no text of the web."""
-        notes = record_hits(self.context, [hit["url"] for hit in search.hits]) if isinstance(search, Searched) else []
+    def _record_search(self, search: Searched | SiteClosed) -> list[str]:
+        """Return the labels of its hits."""
         self.context.log(search)
-        known = ", ".join(f"link {number} ({note})" for number, note in enumerate(notes, 1) if note)
-        return known and f"Not new in this search: {known}."
+        return [it.label for it in hits.record(self.context.notebook, search)] if isinstance(search, Searched) else []
 
     def _note_recovery(self) -> None:
         """End the earlier waits that an answer from the model shows to be over."""

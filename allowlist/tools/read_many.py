@@ -50,9 +50,9 @@ class LinkRun(BaseModel):
 
 class ReadManyArguments(BaseModel):
     ask: str = Field(pattern=r"\S", max_length=2000, description="Every fact that you want from each page.")
-    urls: list[str] = []
+    urls: list[str] = Field([], description="Ids of search hits, such as H7, or addresses.")
     sources: list[str] = Field([], description="Saved ones, such as S1.")
-    links: LinkRun | None = Field(None, description="A run of a source's links, as read_source numbers them.")
+    links: LinkRun | None = Field(None, description="A run of a source's links, by their numbers.")
 
 
 async def read_many(readers: Readers, context: JobContext, arguments: ReadManyArguments) -> str:

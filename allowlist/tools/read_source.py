@@ -35,7 +35,7 @@ async def read_source(context: JobContext, arguments: ReadSourceArguments) -> st
     if name not in context.notebook.sources:
         saved = ", ".join(context.notebook.sources) or "none yet"
         raise Refusal(f"There is no such source. Saved sources: {saved}. save_page adds one.")
-    read = _links if arguments.links else _matches if words else _page
+    read = list_links if arguments.links else _matches if words else _page
     answer = await asyncio.to_thread(read, context, SourceView(context.notebook, name, context.window), words, page)
     context.log(SourceRead(name, words or None, page if "page" in arguments.model_fields_set else None))
     return answer
@@ -56,7 +56,7 @@ def _matches(context: JobContext, view: SourceView, words: str, page: int) -> st
     return " ".join([*view.passages.index.gaps, *linked, view.find(words, matches)])
 
 
-def _links(context: JobContext, view: SourceView, words: str, page: int) -> str:
+def list_links(context: JobContext, view: SourceView, words: str, page: int) -> str:
     if context.notebook.holds_private_text:
         raise Refusal(f"{PRIVATE_TEXT} {links.SEARCH_INSTEAD}")
     found = _usable_links(context, view, words)
@@ -65,9 +65,10 @@ def _links(context: JobContext, view: SourceView, words: str, page: int) -> str:
         return f"{view.name} has no such link that can be followed.{note}"
     pages = list(_paged(f"{number}: {shorten(one_line(link.label), 100)} {link.url}" for number, link in found))
     _check_page(len(pages), page, 1)
-    more = f" The same call with `page` {page + 1} has more." if page < len(pages) else ""
+    more = f" read_source with `links` and `page` {page + 1} has more." if page < len(pages) else ""
     listed = "\n".join(pages[page - 1])
     room = f"You may follow {links.left(context, view.name)} more of them, besides those to open hosts."
+    room += f" An unbroken run, in read_many, counts as {links.RUN_COST}."
     return f"Links in {view.name}: {len(found)}. {room}{more}{note}\n{fence(listed)}"
 
 

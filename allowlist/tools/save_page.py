@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field
 from allowlist import saving
 from allowlist.context import JobContext
 from allowlist.reading import SourceView
-from allowlist.tool import Tool
+from allowlist.tool import Refusal, Tool
+from allowlist.tools.read_source import list_links
+from dig.text.window import count_tokens
 
 PROBABLY_A_WALL = (
     "It has next to no main text, so it is probably a bot check, a consent or login page, an error page or an app "
@@ -17,8 +19,9 @@ NOT_LISTED = "Unless you cite it, it costs no page and is not listed."
 
 
 class SavePageArguments(BaseModel):
-    url: str = Field(description="As the user, a search hit or a source gave it, or on an open host.")
+    url: str = Field(description="The id of a search hit, such as H7, or an address.")
     find: str = Field("", max_length=500, description="A few words to look for, in the page's language.")
+    links: bool = Field(False, description="Also return its numbered links, as of a list.")
 
 
 async def save_page(context: JobContext, arguments: SavePageArguments) -> str:
@@ -27,7 +30,17 @@ async def save_page(context: JobContext, arguments: SavePageArguments) -> str:
     name = await saving.save(context, saving.permitted(context, arguments.url))
     room = saving.room_remark(context)
     look = await asyncio.to_thread(_first_look, context, name, arguments.find.strip())
-    return f"{name} {'was already saved' if name in known else 'is saved'}. {look}{room}"
+    answer = f"{name} {'was already saved' if name in known else 'is saved'}. {look}{room}"
+    return await asyncio.to_thread(_with_links, context, name, answer) if arguments.links else answer
+
+
+def _with_links(context: JobContext, name: str, answer: str) -> str:
+    """The page is saved by now, so a refusal to list its links is only a remark."""
+    try:
+        both = f"{answer}\n{list_links(context, SourceView(context.notebook, name), '', 1)}"
+    except Refusal as refusal:
+        return f"{answer}\n{refusal}"
+    return both if count_tokens(both) <= context.window.turn else f"{answer}\nAsk read_source for its `links`."
 
 
 def _first_look(context: JobContext, name: str, words: str) -> str:

@@ -5,12 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from allowlist.addresses import record_hits, site_allowed
+from allowlist import hits
+from allowlist.addresses import site_allowed
 from allowlist.context import JobContext
 from allowlist.rules import SiteFilter
 from allowlist.tool import Refusal, Tool
 from dig.jobs.event_types import Searched, SearchFailed
 from dig.text.fence import fence
+from dig.text.markup import one_line
 from dig.text.window import clip
 
 MAX_HITS = 10
@@ -63,13 +65,17 @@ async def search(context: JobContext, arguments: SearchArguments) -> str:
         context.outcome.offline = True
         context.log(SearchFailed(query, f"DIG_SEARXNG_URL: {error.why}"))
         raise Refusal(f"The search failed: {error.why} {error.advice}", is_logged=True) from None
-    hits = [hit for hit in answer.results if _can_be_saved(context, hit.url or "")][:MAX_HITS]
-    notes = record_hits(context, [str(hit.url) for hit in hits])
-    context.log(Searched(query, [{"title": _line(hit.title, 150), "url": str(hit.url)} for hit in hits]))
-    if not hits:
+    found = [hit for hit in answer.results if _can_be_saved(context, hit.url or "")][:MAX_HITS]
+    searched = Searched(query, [{"title": _line(hit.title, 150), "url": str(hit.url)} for hit in found])
+    known = hits.record(context.notebook, searched)
+    context.log(searched)
+    if not found:
         return "No hits. Try fewer or other words, or another language."
-    listed = fence(clip("\n\n".join(map(_describe, hits, notes)), context.window.turn))
-    return f"Hits: {len(hits)}. A snippet cannot be cited, so read the promising pages.\n{listed}"
+    room = context.window.turn // (MAX_HITS + 1)
+    new = [_describe(hit, it.label, room) for hit, it in zip(found, known, strict=True) if not it.was_described]
+    listed = fence("\n".join(new)) if new else "Nothing is new."
+    old = ", ".join(it.label for it in known if it.was_described)
+    return f"{listed}\nThe other hits: {old}." if old else listed
 
 
 async def _ask(context: JobContext, parameters: dict[str, str]) -> SearxngResults:
@@ -102,14 +108,14 @@ def _results(status: int, body: bytes) -> SearxngResults:
 
 
 def _can_be_saved(context: JobContext, url: str) -> bool:
-    return len(url) <= MAX_URL_LENGTH and site_allowed(context, url)
+    return len(url) <= MAX_URL_LENGTH and url.isprintable() and site_allowed(context, url)
 
 
-def _describe(hit: SearxngHit, note: str) -> str:
-    if note:
-        return f"{hit.url} ({note})"
-    lines = [_line(hit.title, 150), hit.url, _line(f"{(hit.published or '')[:10]} {hit.content or ''}", 300)]
-    return "\n".join(filter(None, lines))
+def _describe(hit: SearxngHit, label: str, tokens: int) -> str:
+    """A hit takes one line, which starts with its id and its address, so no page can pose as another."""
+    address = clip(str(hit.url), tokens // 3)
+    facts = [label, address, _line(hit.published, 10), _line(hit.title, 150), _line(hit.content, 300)]
+    return one_line(clip(one_line(" · ".join(filter(None, facts))), tokens))
 
 
 def _line(text: str | None, length: int) -> str:
@@ -119,7 +125,8 @@ def _line(text: str | None, length: int) -> str:
 TOOL = Tool(
     name="search",
     description=(
-        "Search the web. Returns up to ten hits with title, address and snippet. Run several searches in one turn."
+        "Search the web. Returns up to ten hits, each with id, address, date, title and snippet. Of a hit that another "
+        "query has found before, it gives only the id."
     ),
     arguments=SearchArguments,
     run=search,

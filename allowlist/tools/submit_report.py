@@ -111,7 +111,7 @@ def _take(context: JobContext, submission: Submission) -> str:
     context.outcome.is_over = True
     if problems:
         return "Accepted, with any bad citations marked. Your work is done; stop here."
-    return "\n".join(["Accepted. Stop here; Dig will tell you if there is anything to mend.", *draft.chart_refusals])
+    return "\n".join(["Accepted. Do nothing more, unless a message from Dig follows.", *draft.chart_refusals])
 
 
 def _rejection(context: JobContext, submission: Submission | None, problems: list[str], advice: str) -> Refusal:

@@ -31,6 +31,11 @@ class Reading(BaseModel):
     chosen: list[int] = []
 
 
+class ShownHit(BaseModel):
+    query: str  # the first that found it
+    title: str
+
+
 class Notebook(BaseModel):
     """A job's sources, counters and draft. Only its methods change it: each writes once, and is thread-safe."""
 
@@ -46,7 +51,8 @@ class Notebook(BaseModel):
     earlier: str | None = None  # the reports that the brief names, once its files and their sources are copied
     earlier_pages: Mapping[str, bool] = {}  # addresses that a schedule's last report cites, and if each was composed
     saved_as: Mapping[str, str] = {}  # each address that was saved in this job, and its source
-    search_hit_urls: Sequence[str] = []
+    search_hit_urls: Sequence[str] = []  # it only grows, since a hit's id is its place here
+    shown_hits: Mapping[str, ShownHit] = {}  # those that were described in the agent's conversation, by address
     unread: Mapping[str, str] = {}  # each address of the user's that could not be read at some time, and why
     unread_files: Mapping[str, str] = {}  # likewise each file or note of theirs
     fetches: int = 0  # tried, whether or not they gave a source
@@ -171,9 +177,19 @@ class Notebook(BaseModel):
         with self._lock:
             self._write(saved_as={**self.saved_as, **dict.fromkeys(keys, name)})
 
-    def add_hits(self, urls: Iterable[str]) -> None:
+    def add_hits(self, urls: Iterable[str], shown: Mapping[str, ShownHit] = {}) -> None:
+        """Permit these addresses. `shown` are those of them that the agent is now told of."""
+        usable = list(filter(str.isprintable, urls))
         with self._lock:
-            self._write(search_hit_urls=[*dict.fromkeys([*self.search_hit_urls, *filter(str.isprintable, urls)])])
+            new = {url: shown[url] for url in usable if url in shown and url not in self.shown_hits}
+            self._write(
+                search_hit_urls=[*dict.fromkeys([*self.search_hit_urls, *usable])],
+                shown_hits={**self.shown_hits, **new},
+            )
+
+    def forget_shown_hits(self) -> None:
+        """The hits keep their ids, and a search describes them again."""
+        self._write(shown_hits={})
 
     def add_unread(self, address: str, why: str) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """A question goes in; a checked report and a notice come out."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -73,6 +74,7 @@ def test_the_agent_gets_the_brief_and_a_prompt_that_starts_the_same_for_every_jo
     cached = [[part for part in it.body["system"] if "cache_control" in part] for it in (first, second)]
     assert cached[0] == cached[1]
     assert "Research procedure" in cached[0][-1]["text"]
+    assert "working directory" not in first.text
 
 
 def test_the_owners_procedure_replaces_digs_but_not_how_the_tools_work(dig):
@@ -247,15 +249,15 @@ def test_with_searxng_a_search_tool_replaces_web_search(dig):
 
 
 @pytest.mark.real_agent
-def test_the_agent_is_told_by_number_which_hits_it_knows(dig):
-    search, save, report = dig.research()
+def test_claude_codes_own_search_gives_each_hit_its_id_and_says_which_are_known(dig):
+    search, _, report = dig.research()
 
     def search_again(_):
         dig.pages = {"/new": html("New."), **dig.pages}
         return search
 
     dig.pages["/unread"] = html("Unread.")
-    dig.script(search, save, search_again, report)
+    dig.script(search, call("save_page", url="H1"), search_again, report)
     assert dig.serve().ask()["state"] == "done"
-    assert "Not new" not in dig.model.requests[-2].text
-    assert "Not new in this search: link 2 (saved as S1), link 3 (seen before)." in dig.model.requests[-1].text
+    titles = re.findall(r'"title":"(.*?)"', dig.model.requests[-1].results[-1].text)
+    assert titles == ["H3 · /new", "H1 (saved as S1) · /forecast", "H2 (seen before) · /unread"]

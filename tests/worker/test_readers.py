@@ -45,6 +45,7 @@ def test_cheap_readers_go_through_each_page_once_and_the_agent_sees_only_their_c
     assert {(*it.tools, "haiku" in it.body["model"]) for it in wide.model.readings} == {
         ("mcp__dig__submit_passages", True)
     }
+    assert not any("cache_control" in it.text for it in [*wide.model.readings, *wide.model.reviews])
     by_role = job["usage"]["by_role"]
     assert {role: it["turns"] for role, it in by_role.items()} == {"researcher": 3, "readers": 3, "reviewer": 1}
     assert sum(it["input_tokens"] for it in by_role.values()) == job["usage"]["input_tokens"]

@@ -29,7 +29,7 @@ class AgentTool:
 
 @dataclass(frozen=True)
 class WebSearch:
-    record: Callable[[Searched | SiteClosed], str]  # called before the agent sees the result, to which it adds a remark
+    record: Callable[[Searched | SiteClosed], list[str]]  # gives each hit a label, before the agent sees them
     only_sites: Sequence[str] = ()
     never_sites: Sequence[str] = ()
     closed_sites: Callable[[], list[str]] = list  # those that the service has refused to search
@@ -49,6 +49,7 @@ class Setup:
     session: str | None = None  # a conversation to resume
     pending_messages: Callable[[], str] = str  # what to add to the next request, if anything
     recap: Callable[[], str] = str  # what to say again when the conversation has been shortened
+    is_short: bool = False  # it seldom has a second request, so caching its input would not pay
 
 
 class Crash(Exception):

@@ -127,6 +127,8 @@ class Researcher:
         )
 
     def _opening(self, resumed: bool) -> str:
+        if not resumed:
+            self.context.notebook.forget_shown_hits()
         return f"{prompts.opening(self.attempt, self.context, resumed=resumed)}\n\n{self.kind.briefing}".strip()
 
     def _deadline(self, at_least_write_up: bool = False) -> float:

@@ -1,10 +1,12 @@
 import os
+import re
 import subprocess
 import sys
 import threading
 
 from dig.evidence.notebook import Notebook
 from dig.files import sha256
+from dig.text.window import MIN_TOKENS, Window
 from tests.site import HTML, ToolCaller, make_context, refusal
 
 ARTICLE = """<title>Weekend weather</title><meta property="article:published_time" content="2024-05-03T09:00:00Z">
@@ -153,3 +155,14 @@ def test_the_agent_is_told_when_an_old_page_was_last_changed(agent, site):
     assert "Date: 2014-03-27 · Updated: 2024-04-02" in agent.save_hit(
         site.page("/films", f"{dates}<p>A list of films.")
     )
+
+
+def test_a_lists_links_come_with_it_unless_they_do_not_fit_or_may_not_be_followed(agent, site):
+    items = "".join(f"<li><a href='/{'0/' * 20}{n}'>会員{n}</a>は{'川の水を使う。' * 8}</li>" for n in range(1, 41))
+    url = site.page("/members", f"<main><ul>{items}</ul></main>")
+    assert "\n40: 会員40 http" not in agent.save_hit(url)
+    assert "\n40: 会員40 http" in agent.save(url, links=True)
+    agent.change(window=Window(MIN_TOKENS))
+    assert agent.save(url, links=True).endswith("Ask read_source for its `links`.")
+    agent.notebook.mark_private()
+    assert re.fullmatch(r"(?s)S1 was already saved.*follows no link.*", agent.save(url, links=True))

@@ -63,7 +63,7 @@ def test_a_passage_that_the_agent_was_never_shown_is_refused_until_it_is(writer)
     assert "not shown S2.2." in sent_back(writer, "So [S2.2].")
     assert "not shown all of S2.1-3." in sent_back(writer, "So [S2.1-3].")
     writer.notebook.show({"S2": [2]})
-    assert writer.submit("So [S2.1-3].").startswith("Accepted. Stop")
+    assert writer.submit("So [S2.1-3].").startswith("Accepted. Do nothing")
     assert Notebook.open(writer.notebook.folder).shown["S2"] == [(1, 3)]
 
 

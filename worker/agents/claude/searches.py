@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 from dig.formats.urls import HOST
@@ -27,8 +28,20 @@ def query(arguments: dict[str, Any]) -> str:
 
 def hits(response: dict[str, Any]) -> list[SearchHit]:
     """Only the structured hits give addresses. The prose was written by a model that had read the agent's query."""
+    return [{"title": hit.get("title", ""), "url": hit["url"]} for hit in _raw_hits(response)]
+
+
+def labelled(response: dict[str, Any], labels: Sequence[str]) -> dict[str, Any]:
+    """Return a copy of the response in which each hit's title starts with its label."""
+    response = deepcopy(response)
+    for hit, label in zip(_raw_hits(response), labels, strict=True):
+        hit["title"] = f"{label} · {hit.get('title', '')}"
+    return response
+
+
+def _raw_hits(response: dict[str, Any]) -> list[dict[str, str]]:
     groups = [group for group in response.get("results", []) if isinstance(group, dict)]
-    return [{"title": hit.get("title", ""), "url": hit["url"]} for group in groups for hit in group.get("content", [])]
+    return [hit for group in groups for hit in group.get("content", [])]
 
 
 def error_code(response: object) -> str | None:

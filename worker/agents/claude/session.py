@@ -23,13 +23,17 @@ from worker.agents.claude.messages import PREFIX, MessageReader, is_claude, read
 
 QUIET_LOOP_TURNS = 10  # more than a message takes from the SDK's reader to the listener
 HOOK_SECONDS = 3600  # a search waits in its hook for the end of the answer that asked for it
+INTERRUPT_SECONDS = 5
+STREAM_END_SECONDS = 0.05
 GO_ON = "That was only to pass on the message above. Go on."
 UNATTENDED = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO": "1",  # or each conversation pays for a note on a shell that it lacks
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_HARBOR_KITE": "0",  # or it opens a socket in /tmp, through which other sessions can speak to it
     "CLAUDE_CODE_MAX_RETRIES": str(common.MAX_RETRIES),
+    "CLAUDE_CODE_SILENT_TURN_REMINDER": "0",  # or it asks the agent for remarks to a user who is not there
     "DISABLE_AUTOUPDATER": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
@@ -47,6 +51,7 @@ class ClaudeSession:
         self.received: asyncio.Queue[sdk.Message | Exception] = asyncio.Queue()
         self.earlier = read_transcript(setup.folder, setup.session)
         self.deadline = float("inf")
+        self.is_in_turn = False
         self.hooks = Hooks(setup, self._catch_up, self._must_stop, self._halt_if_over_quota, self._interrupt)
 
     async def start(self) -> bool:
@@ -64,6 +69,7 @@ class ClaudeSession:
         return self.earlier.hits
 
     async def say(self, text: str) -> None:
+        self.is_in_turn = True
         with self._errors_as_crashes():
             await self.client.query(text)
 
@@ -71,9 +77,10 @@ class ClaudeSession:
         self.deadline = deadline
         while True:
             sdk_message = await self._next()
+            self.is_in_turn = not isinstance(sdk_message, sdk.ResultMessage)
             for message in self.reader.read(sdk_message):
                 yield message
-            if isinstance(sdk_message, sdk.ResultMessage):
+            if not self.is_in_turn:
                 text, self.hooks.next_message = self.hooks.next_message, ""
                 if time.monotonic() > deadline and not self.setup.must_stop():
                     raise OutOfTime
@@ -82,6 +89,10 @@ class ClaudeSession:
                 await self.say(text)
 
     async def close(self) -> None:
+        """End any turn first. Once its input is closed, Claude Code would go on for seconds with no hook to stop it."""
+        if self.is_in_turn:
+            with suppress(Exception):  # it has died or is stuck, and the SDK raises bare exceptions
+                await asyncio.wait_for(self._interrupt(), INTERRUPT_SECONDS)
         self.receiving.cancel()
         await self.client.disconnect()
 
@@ -129,8 +140,8 @@ class ClaudeSession:
     async def _catch_up(self) -> None:
         """Return once the listener has handled the whole of the current answer, and what Claude Code said after it.
 
-        Tools start while an answer still streams, and its quota reading comes only after its end. Claude Code's output
-        is one ordered stream, so that reading has arrived when a later ping is answered.
+        Tools start while an answer still streams. Claude Code's output is one ordered stream, so all that it has said
+        has arrived when a later ping is answered.
         """
         await self._drain()
         await self.reader.answer_ended.wait()
@@ -183,7 +194,12 @@ class Hooks:
         }
 
     async def _before_search(self, call: Any, *_: object) -> Any:
-        """A search is a request of its own, so it must not be sent once the quota has run out."""
+        """A search is a request of its own, so it must not be sent once the quota has run out.
+
+        The quota reading comes a moment after the answer's last event, or not at all, so Dig can only wait for it.
+        """
+        await self.catch_up()
+        await asyncio.sleep(STREAM_END_SECONDS)
         await self.catch_up()
         if self.must_stop() or not self.setup.web_search:
             await self.halt_if_over_quota()
@@ -196,8 +212,8 @@ class Hooks:
         """Dig has the hits before the agent does. If this fails, the agent may save none of them."""
         if self.setup.web_search and not searches.error_code(call["tool_response"]):
             search = Searched(searches.query(call["tool_input"]), searches.hits(call["tool_response"]))
-            if remark := self.setup.web_search.record(search):
-                return _output(call, additionalContext=remark)
+            labels = self.setup.web_search.record(search)
+            return _output(call, updatedToolOutput=searches.labelled(call["tool_response"], labels))
         return {}
 
     async def _after_failed_search(self, call: Any, *_: object) -> Any:
@@ -239,6 +255,7 @@ def _options(
     setup.folder.mkdir(exist_ok=True)
     folders = dict.fromkeys(["HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "XDG_RUNTIME_DIR"], str(setup.folder))
     timeout = {"API_TIMEOUT_MS": str(common.request_timeout_ms(settings.silence_seconds))}
+    cache = {"DISABLE_PROMPT_CACHING": "1"} if setup.is_short else {}  # to cache input costs up to twice its price
     return sdk.ClaudeAgentOptions(
         system_prompt=setup.instructions,
         model=setup.model or "default",  # with none, a resumed conversation would keep the model that it began with
@@ -255,7 +272,7 @@ def _options(
         include_partial_messages=True,  # a long answer then does not look like silence
         max_buffer_size=20_000_000,
         cwd="/",  # it is shown to the model, and so must name nobody
-        env=UNATTENDED | folders | timeout | _model_limits(settings, setup) | login.environment,
+        env=UNATTENDED | folders | timeout | cache | _model_limits(settings, setup) | login.environment,
         stderr=lambda line: log.debug("Claude Code: %s", login.redact(line)),
     )
 

@@ -73,6 +73,11 @@ def test_code_and_quarters_are_not_citations(writer):
     assert "`a[S1.9]`" in writer.body
 
 
+@pytest.mark.parametrize("cited", ["[H7]", "【Ｈ７】", "[S1.1, H7]", "[H7, S1.1]", "[h7](https://example.com/)"])
+def test_a_search_hit_cannot_be_cited(writer, cited):
+    assert "[H7] names no passage" in sent_back(writer, f"Wet [S1.1]. Cold {cited}.")
+
+
 def test_a_bad_report_goes_back_with_every_problem_and_is_kept_as_the_last_draft(writer):
     answer = sent_back(
         writer, "Wet [S1.9] [S1] [S1.1, p. 3] [S1.1-9999] [S4.1] [Q1] [S1.3-2].", title=" ", summary="x" * 3000

@@ -121,10 +121,9 @@ class AttemptSettings(BaseModel):
     def has_search(self) -> bool:
         return bool(self.searxng_url) or self.harness == "claude"
 
-    @property
-    def window(self) -> Window:
-        """The model's context window, to which all that Dig sends is sized. Without the setting it is a safe guess."""
-        guess = 64_000 if self.model_url and self.model else 128_000 if self.harness == "pi" else 200_000
+    def window(self, model: str | None) -> Window:
+        """A model's context window, to which all that Dig sends is sized. Without the setting it is a safe guess."""
+        guess = 64_000 if self.model_url and model else 128_000 if self.harness == "pi" else 200_000
         return Window(self.context_tokens or guess)
 
     def working_folder(self, job_id: str) -> Path:

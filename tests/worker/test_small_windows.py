@@ -6,7 +6,7 @@ import pytest
 
 from cli.demo.loopback import Response
 from cli.demo.model import call, error, stream, verdicts
-from dig.text.window import MIN_TOKENS, clip, count_tokens
+from dig.text.window import MIN_TOKENS, Window, clip, count_tokens
 from testkit.model import choosing, passages_in
 from testkit.processes import html, submit
 from tests.conftest import needs_pi
@@ -70,13 +70,18 @@ class SmallModel:
         return self.asked
 
 
+def cite_all(request):
+    shown = passages_in("\n".join(result.text for result in request.results))
+    return submit("\n".join(f"- {words}[{name}]" for name, words in shown.items()))
+
+
 def town(number):
     return chr(ord("A") + number) * 3
 
 
-def page(language, number):
+def page(language, number, rules=330):
     (rule, finding), name = LANGUAGES[language], town(number)
-    lines = [rule.format(town=name, number=f"{number}-{it}") for it in range(330 if number == 0 else 60)]
+    lines = [rule.format(town=name, number=f"{number}-{it}") for it in range(rules if number == 0 else 60)]
     lines.insert(50, finding.format(town=name, units=1000 + number))
     return html(f"<h1>{name}</h1>" + "".join(f"<p>{line}</p>" for line in lines), name)
 
@@ -108,10 +113,6 @@ def test_a_standard_job_completes_and_no_request_is_too_large(dig, pi_folder, ha
 
 @pytest.mark.fake_agent
 def test_a_long_report_is_reviewed_in_requests_that_fit_and_a_follow_up_gets_what_fits_of_it(dig):
-    def cite_all(request):
-        shown = passages_in("\n".join(result.text for result in request.results))
-        return submit("\n".join(f"- {words}[{name}]" for name, words in shown.items()))
-
     dig.pages = {"/forecast": page("ja", 0)}
     dig.script(*dig.research()[:2], *(call("read_source", source="S1", page=it) for it in (2, 3, 4)), cite_all)
     job = dig.serve(context_tokens=MIN_TOKENS).ask()
@@ -122,6 +123,16 @@ def test_a_long_report_is_reviewed_in_requests_that_fit_and_a_follow_up_gets_wha
     assert dig.ask(parent=job["id"])["state"] == "done"
     assert "報告しなければならない" in dig.model.requests[-1].task
     assert dig.model.requests[-1].tokens < MIN_TOKENS // 3
+
+
+@pytest.mark.fake_agent
+def test_a_model_that_only_the_allow_list_names_is_sent_what_fits_an_own_servers_window(dig):
+    dig.pages, url = {"/long": page("ja", 0, rules=1100)}, f"{dig.site.url}/long"
+    dig.allowlist.write_text(f'depth.standard.model = "small:8b"\n{dig.allowlist.read_text()}')
+    dig.script(call("read_many", ask="回収台数", urls=[url]), cite_all)
+    dig.model.reader = choosing(FINDING)
+    assert dig.serve().ask(url)["state"] == "done"
+    assert [count_tokens(it.task) <= Window(64_000).task for it in dig.model.readings] == [True, True]
 
 
 def test_a_window_that_is_too_small_is_refused_at_the_start(dig):

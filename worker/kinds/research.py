@@ -49,7 +49,7 @@ class Research:
             is_scheduled=job.schedule is not None,
             is_private=job.private,
             searxng_url=settings.searxng_url,
-            window=settings.window,
+            window=settings.window(allowlist.depth[job.brief.depth].model or settings.model),
             began=time.monotonic() - job.seconds,
             fetcher=Fetcher(settings.contact, settings.browser_socket),
         )

@@ -14,7 +14,6 @@ import claude_agent_sdk as sdk
 
 from dig.jobs.event_types import Searched, SiteClosed
 from dig.settings import AttemptSettings
-from dig.text.window import Window
 from worker.agents import common
 from worker.agents.agent import AgentTool, Crash, Message, ModelError, OutOfTime, Setup
 from worker.agents.claude import searches
@@ -37,7 +36,6 @@ UNATTENDED = {
     "DISABLE_AUTOUPDATER": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
-DEFAULT_CONTEXT_TOKENS = 64_000  # of a model that is not Claude; Claude Code would assume a million
 
 log = logging.getLogger("dig")
 
@@ -278,10 +276,10 @@ def _options(
 
 
 def _model_limits(settings: AttemptSettings, setup: Setup) -> dict[str, str]:
-    """Claude Code treats a model that it does not know like the newest Claude."""
+    """Claude Code treats a model that it does not know like the newest Claude, with a window of a million."""
     if is_claude(setup.model or "default"):
         return {"CLAUDE_CODE_MAX_CONTEXT_TOKENS": str(settings.context_tokens)} if settings.context_tokens else {}
-    window = Window(settings.context_tokens or DEFAULT_CONTEXT_TOKENS)
+    window = settings.window(setup.model)
     return {
         "CLAUDE_CODE_MAX_CONTEXT_TOKENS": str(window.tokens),
         "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(window.answer),

@@ -16,6 +16,7 @@ from typing import Any
 from dig import clock, files
 from dig.jobs.event_types import Said, SideUsage, ToolRefused, Turn
 from dig.settings import AttemptSettings
+from dig.text.window import Window
 from worker.agents import common
 from worker.agents.agent import Crash, Message, ModelError, OutOfTime, SessionStarted, Setup
 from worker.agents.common import MAX_TEXT_LENGTH
@@ -48,6 +49,7 @@ class PiSession:
     def __init__(self, settings: AttemptSettings, setup: Setup) -> None:
         self.settings, self.setup = settings, setup
         self.provider, self.model = _provider_and_model(settings, setup.model or "")
+        self.window = settings.window(setup.model)
         self.tools = {tool.name: tool for tool in setup.tools}
         is_kept = (setup.folder / f"{setup.session}.jsonl").exists()  # not if another harness began it
         self.session = str(setup.session if is_kept else uuid.uuid4())
@@ -73,7 +75,7 @@ class PiSession:
         self.process = await asyncio.create_subprocess_exec(
             *[found, "--mode", "rpc", *CONFINED, "--extension", str(BRIDGE), "--tools", ",".join(self.tools)],
             *["--provider", self.provider, "--model", self.model, "--thinking", self.setup.effort],
-            *["--agent-dir", str(_agent_folder(self.settings))],
+            *["--agent-dir", str(_agent_folder(self.settings, self.window))],
             *["--system-prompt", str(instructions), "--session", str(instructions.with_suffix(".jsonl"))],
             stdin=PIPE,
             stdout=PIPE,
@@ -125,7 +127,7 @@ class PiSession:
         settings = self.settings
         provider: Record = {"name": self.provider, "apiKey": "$DIG_MODEL_KEY"}
         if settings.model_url:
-            limits = {"contextWindow": settings.window.tokens, "maxTokens": settings.window.answer}
+            limits = {"contextWindow": self.window.tokens, "maxTokens": self.window.answer}
             prices = dict.fromkeys(["input", "output", "cacheRead", "cacheWrite"], 0)
             compat = {"maxTokensField": "max_tokens", "supportsStore": False}  # what every such server understands
             model = {"id": self.model, "name": self.model, "input": ["text"], "cost": prices, "compat": compat}
@@ -144,7 +146,7 @@ class PiSession:
         """Refuse any model but the one that was asked for. Pi takes the nearest name, and that may cost more."""
         if (model.get("provider"), model.get("id")) != (self.provider, self.model):
             raise ModelError("model", f"Pi does not know {self.setup.model}. The nearest is {model.get('id')}.")
-        if model["contextWindow"] < self.settings.window.tokens:
+        if model["contextWindow"] < self.window.tokens:
             raise ModelError("small_window", f"{self.setup.model}: {model['contextWindow']}.")
 
     # The pipes
@@ -290,15 +292,15 @@ def _provider_and_model(settings: AttemptSettings, name: str) -> tuple[str, str]
     return provider, model
 
 
-def _agent_folder(settings: AttemptSettings) -> Path:
+def _agent_folder(settings: AttemptSettings, window: Window) -> Path:
     """Prepare the folder of Pi's settings. A stored login would win over a key, so a key has a folder without one."""
     folder = settings.pi_folder if settings.login_file else settings.pi_folder / "with-key"
     folder.mkdir(exist_ok=True)
     chosen = {
         "cacheWarming": "off",
         "compaction": {  # Pi takes four characters for a token, and so sees only a quarter of a turn in Japanese
-            "reserveTokens": settings.window.answer + max(MARGIN_TOKENS, settings.window.turn * 3 // 4),
-            "keepRecentTokens": settings.window.turn // 8,
+            "reserveTokens": window.answer + max(MARGIN_TOKENS, window.turn * 3 // 4),
+            "keepRecentTokens": window.turn // 8,
         },
         "httpIdleTimeoutMs": common.request_timeout_ms(settings.silence_seconds),
         "retry": {"maxRetries": common.MAX_RETRIES, "baseDelayMs": 500},

@@ -4,6 +4,7 @@ import json
 import signal
 import time
 from contextlib import suppress
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -32,14 +33,14 @@ class Pi:
     def settings(self, **changes):
         return Settings(**self.defaults | changes)
 
-    def start(self, **changes):
+    def start(self, is_short=False, **changes):
         async def read(arguments):
             return ToolAnswer("word " * arguments["words"] + "[S1.9]")
 
         self.close()
         settings, tool = self.settings(**changes), AgentTool("look", "Reads.", {"type": "object"}, read)
         setup = Setup("Research.", [tool], self.folder, settings.model, "low", lambda: False, recap=lambda: "THE BRIEF")
-        self.agent = PiSession(settings, setup)
+        self.agent = PiSession(settings, replace(setup, is_short=is_short))
         self.run(self.agent.start())
 
     def tell(self, script, seconds=60):
@@ -63,16 +64,17 @@ class Pi:
 
 @pytest.fixture
 def pi(runner, tmp_path, pi_folder, monkeypatch):
-    """One of Pi's own providers is pointed at the scripted model, which is also the proxy for all else."""
+    """Two of Pi's own providers are pointed at the scripted model, which is also the proxy for all else."""
     with (model := ScriptedModel()).serve() as service:
         monkeypatch.setenv("PATH", f"{PI}:/usr/bin:/bin")
         for name, value in {"https_proxy": service.url, "no_proxy": "127.0.0.1"}.items():
             monkeypatch.setenv(name, value)
             monkeypatch.setenv(name.upper(), value)
         url = f"{service.url}/v1"
+        providers = {"groq": {"baseUrl": url}, "anthropic": {"baseUrl": service.url}}
         for folder in (pi_folder, pi_folder / "with-key"):
             folder.mkdir(exist_ok=True)
-            (folder / "models.json").write_text(json.dumps({"providers": {"groq": {"baseUrl": url}}}))
+            (folder / "models.json").write_text(json.dumps({"providers": providers}))
         yield (pi := Pi(runner, tmp_path, model, pi_dir=pi_folder, model_url=url))
         pi.close()
 
@@ -174,6 +176,13 @@ def test_a_provider_is_paid_by_the_key_that_is_set_or_else_by_the_stored_login(p
     assert paid_with(model_key="!id$HOME", context_tokens=32768) == "!id$HOME"
     assert pi.model.requests[0].body["max_completion_tokens"] < 32768
     (pi_folder / "auth.json").unlink()
+
+
+@pytest.mark.parametrize("is_short", [False, True])
+def test_only_a_long_conversation_pays_to_cache_its_input(pi, is_short):
+    pi.start(is_short, model="anthropic/claude-haiku-4-5", model_url=None)
+    pi.tell(steps(call("look", words=3)))
+    assert ["cache_control" not in json.dumps(it.body) for it in pi.model.requests] == [is_short, is_short]
 
 
 @pytest.mark.parametrize("model", ["groq/oss-120b", "nobody/llama", "llama"])

@@ -138,7 +138,7 @@ class PiSession:
             for it in self.setup.tools
         ]
         given = {"provider": provider} if settings.model_url or settings.model_key else {}
-        setup = given | {"tools": tools, "contextWindow": settings.context_tokens}
+        setup = given | {"tools": tools, "contextWindow": settings.context_tokens, "isShort": self.setup.is_short}
         folder = {"PI_CODING_AGENT_SESSION_DIR": str(self.setup.folder)}
         return folder | {"DIG_SETUP": json.dumps(setup), "DIG_MODEL_KEY": settings.model_key or "none"}
 

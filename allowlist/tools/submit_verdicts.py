@@ -66,13 +66,15 @@ async def submit_verdicts(request: ReviewRequest, context: JobContext, arguments
 def _by_claim(verdicts: list[GivenVerdict]) -> Iterator[tuple[str, GivenVerdict]]:
     """Pair each id with its verdicts.
 
-    A shared `supported` gives way to a claim's own verdict, even to one that cannot be kept. It counts for nothing
-    beside a verdict whose ids cannot be read, since that may be meant for any of its claims.
+    A shared `supported` gives way to any other verdict on a claim, even to one that cannot be kept. It counts for
+    nothing beside a verdict whose ids cannot be read, since that may be meant for any of its claims.
     """
-    alone, is_clear = {it.names[0] for it in verdicts if len(it.names) == 1}, all(it.names for it in verdicts)
-    for it in verdicts:
-        is_shared_support = len(it.names) > 1 and it.verdict == "supported"
-        yield from ((name, it) for name in it.names if not is_shared_support or (is_clear and name not in alone))
+    shared = [it for it in verdicts if len(it.names) > 1 and it.verdict == "supported"]
+    others = [(name, it) for it in verdicts if it not in shared for name in it.names]
+    yield from others
+    if all(it.names for it in verdicts):
+        judged = {name for name, _ in others}
+        yield from ((name, it) for it in shared for name in it.names if name not in judged)
 
 
 def _verdict(request: ReviewRequest, context: JobContext, given: GivenVerdict) -> Verdict | None:

@@ -123,8 +123,8 @@ def _sources(inputs: list[Decimal], holders: Holders) -> set[str]:
         return {name for form in forms if form for name in holders(form)}
 
     def is_small(value: Decimal) -> bool:
-        whole = (form for form in {value, *_as_percent(value)} if form % 1 == 0)
-        return value in (Decimal("0.5"), Decimal("0.25")) or any(form <= SMALL_COUNT for form in whole)
+        small = (form for form in {value, *_as_percent(value)} if form <= SMALL_COUNT)
+        return value in (Decimal("0.5"), Decimal("0.25")) or any(form % 1 == 0 for form in small)
 
     found = {name for value in inputs for name in holders_of(value)}
     for value in inputs:

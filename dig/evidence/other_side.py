@@ -124,7 +124,7 @@ def _values(text: str) -> frozenset[Decimal]:
 
 def _figures(text: str) -> set[Decimal]:
     """The values that cannot be a part of a date."""
-    return {value for value in _values(text) if value % 1 or (value > LAST_DAY and int(value) not in YEARS)}
+    return {it for it in _values(text) if it != int(it) or (it > LAST_DAY and int(it) not in YEARS)}
 
 
 def _only_repeats(text: str, cited: str) -> bool:

@@ -16,7 +16,7 @@ OWN = "own"  # stands where a citation would
 
 # Citations, in the ways that models write them. An id that is no passage's is read too, so that it can be refused.
 DASH, POINT = "[-–—~〜～－]", "[.．:]"
-ID = rf"(?:\^?[HQShqsＨＱＳ]\d{{1,6}}(?:{POINT}\d{{1,8}})?|(?i:{OWN}))"
+ID = rf"(?:\^?[QqSsＱＳ]\d{{1,6}}(?:{POINT}\d{{1,8}})?|(?i:{OWN}))"
 IDS = rf"{ID}(?:(?: ?(?:[,;、，；・/&]|,? ?and|{DASH}) ?| )(?:{ID}|\d{{1,8}}(?:{POINT}\d{{1,8}})?))*"
 CITATION = re.compile(
     rf"(?:\[\[?|[［【〔]) ?(?P<ids>{IDS})(?P<more>[,:、：†][^\[\]［］【】\n]{{0,200}})? ?(?:\]\]?|[］】〕])"
@@ -25,7 +25,7 @@ BARE_IDS = re.compile(IDS)
 NAME = re.compile(
     rf"""
       (?P<own>OWN)
-    | (?: S?(?P<source>\d+){POINT} )? (?P<letter>[HQS])? (?P<first>\d+)
+    | (?: S?(?P<source>\d+){POINT} )? (?P<letter>[QS])? (?P<first>\d+)
       (?: [ ]?{DASH}[ ]? \^? (?: S?(?P<other>\d+){POINT} )? (?P<last>\d+) )?
     """,
     re.VERBOSE,

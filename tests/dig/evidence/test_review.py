@@ -141,6 +141,18 @@ def test_of_a_subjects_figures_one_beside_the_cited_figure_or_one_that_the_agent
     assert notes(writer, "Letters are going to 9,700 former buyers of Heron.").endswith("S5.10.")
 
 
+@pytest.mark.parametrize("huge", [f"{2**128:,}", "9999999999999999999兆"], ids=len)
+def test_a_huge_number_is_checked_and_compared_like_any_other(writer, huge):
+    writer.save("Heron keys are 128 bits long.")
+    writer.save(f"Heron keys allow {huge} combinations.")
+    writer.submit(
+        "Heron keys are 128 bits long. [S1.1]\n\nThe sum is 555 [S1.1].",
+        calculations=[{"figure": "555", "expression": f"{10**29:,} / {10**29:,} * 427 + 128"}],
+    )
+    assert writer.draft.unbacked_figures == ["555"]
+    assert notes(writer, "Heron keys are 128 bits long.") == "Cites: S1.1. Compare: S2.1."
+
+
 def test_the_other_side_is_found_in_japanese(japanese_writer):
     japanese_writer.save("市は今日、会見を開いた。", "今回の断水の対象は約3,200世帯です。")
     japanese_writer.save(*["天気は晴れでした。", "祭りは来月です。"] * 3, "断水の対象は5,100世帯に広がりました。")
@@ -181,6 +193,7 @@ def test_a_second_verdict_on_a_claim_can_only_be_worse(recall):
         ([{"claim": "all but C3"}], "C1, C2, C3"),
         ([{"claim": "C1-3"}], "C1, C2, C3"),
         ([{"claim": "C1 C2 C3", "passage": "S2.10"}], "C1, C2, C3"),
+        ([{"claim": "C1 C2 C3"}, {"claim": "C2 C3", "verdict": "contested"}], "C2, C3"),
         ([{"claim": "C1"}, {"claim": "C2 C3"}, {"claim": "3", "verdict": "unsupported"}], "C2, C3"),
     ],
 )

@@ -1,14 +1,17 @@
 """Gives each search hit an id, such as H7, by which the agent can ask for it without retyping its address."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from allowlist.tool import NotSaved
 from dig.evidence.notebook import Notebook, ShownHit
 from dig.formats.urls import parsed
 from dig.jobs.event_types import Searched
+from dig.reports.parsing import Block, walk
 
 HIT_ID = re.compile(r"\s*H([1-9]\d{0,8})\s*", re.IGNORECASE)
+CITED_ID = re.compile(r"\[H([1-9]\d{0,8})[\],]")
 
 
 class KnownHit(NamedTuple):
@@ -45,3 +48,10 @@ def address(notebook: Notebook, text: str) -> str:
     if int(found[1]) > len(notebook.search_hit_urls):
         raise NotSaved("No search has given a hit with that id.", "Use an id or an address from a search.")
     return notebook.search_hit_urls[int(found[1]) - 1]
+
+
+def cited_in(notebook: Notebook, blocks: Iterable[Block]) -> list[str]:
+    """The ids of the hits that are cited as if they were passages. A link's label and code cite nothing."""
+    texts = (piece.text for block in walk(blocks) for piece in block.pieces if piece.kind == "text")
+    numbers = {int(number) for text in texts for number in CITED_ID.findall(text)}
+    return [f"H{number}" for number in sorted(numbers) if number <= len(notebook.search_hit_urls)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from allowlist import hits
 from allowlist.context import JobContext
 from allowlist.tool import Refusal, Tool
 from dig.evidence import claims, prose
@@ -99,6 +100,7 @@ def _take(context: JobContext, submission: Submission) -> str:
         *(f"The {part} is empty." for part, text in written.items() if not text),
         *_too_large(submission, parts.body),
         *list(dict.fromkeys(filter(None, faults.values())))[:MAX_NAMED_FAULTS],
+        *_cited_hits(context, parts.blocks),
         *_missing_evidence(context, submission, cites_a_passage),
     ]
     if problems and not (cites_a_passage and notebook.rejections + 1 >= MAX_REJECTIONS):
@@ -130,6 +132,12 @@ def _too_large(submission: Submission, body: list[parsing.Block]) -> Iterator[st
         yield f"Name at most {MAX_GAPS} gaps."
     if any(block.token.level > MAX_NESTING + 2 for block in parsing.walk(body)):
         yield f"Nest lists at most {MAX_NESTING // 2} deep."
+
+
+def _cited_hits(context: JobContext, blocks: list[parsing.Block]) -> Iterator[str]:
+    if cited := hits.cited_in(context.notebook, blocks)[:MAX_NAMED_FAULTS]:
+        advice = "Read the page and cite a passage. If you mean something else, leave out the brackets."
+        yield f"A search hit cannot be cited: {', '.join(cited)}. {advice}"
 
 
 def _missing_evidence(context: JobContext, submission: Submission, cites_a_passage: bool) -> Iterator[str]:

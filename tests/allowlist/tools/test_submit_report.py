@@ -73,9 +73,17 @@ def test_code_and_quarters_are_not_citations(writer):
     assert "`a[S1.9]`" in writer.body
 
 
-@pytest.mark.parametrize("cited", ["[H7]", "【Ｈ７】", "[S1.1, H7]", "[H7, S1.1]", "[h7](https://example.com/)"])
+@pytest.mark.parametrize("cited", ["[H2]", "[H2, S1.1]", "\n\n- [H2][H3]"])
 def test_a_search_hit_cannot_be_cited(writer, cited):
-    assert "[H7] names no passage" in sent_back(writer, f"Wet [S1.1]. Cold {cited}.")
+    writer.notebook.add_hits(["https://a.example/", "https://b.example/"])
+    assert "A search hit cannot be cited: H2." in sent_back(writer, f"Wet [S1.1]. Cold {cited}.")
+
+
+@pytest.mark.parametrize("text", ["[H2](https://b.example/)", "`[H2]`", "[H100]", "【H2】", "[H1 sales]", "[h2]"])
+def test_what_only_looks_like_a_hits_id_stays_as_written(writer, text):
+    writer.notebook.add_hits(["https://a.example/", "https://b.example/"])
+    assert writer.submit(f"Wet [S1.1]. See {text}.").startswith("Accepted")
+    assert f"See {text}." in writer.body.replace("\\", "")
 
 
 def test_a_bad_report_goes_back_with_every_problem_and_is_kept_as_the_last_draft(writer):

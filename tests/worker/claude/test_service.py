@@ -416,8 +416,9 @@ def test_a_conversation_that_is_closed_in_mid_turn_sends_no_further_request(dig,
     assert sent <= len(dig.model.requests) <= 1
 
 
-def test_a_hit_with_half_a_character_in_its_title_spoils_nothing(dig):
-    dig.model.search = lambda _: hits({f"{dig.site.url}/forecast": "Sun \ud83c"})
+@pytest.mark.parametrize("title", ["Sun \ud83c", None], ids=["half a character", "none"])
+def test_a_hit_with_a_broken_title_spoils_nothing(dig, title):
+    dig.model.search = lambda _: hits({f"{dig.site.url}/forecast": title})
     dig.script(call("WebSearch", query="sun \ud83c"), call("save_page", url="H1"), submit())
     assert dig.serve().ask()["state"] == "done"
 

@@ -28,14 +28,14 @@ def query(arguments: dict[str, Any]) -> str:
 
 def hits(response: dict[str, Any]) -> list[SearchHit]:
     """Only the structured hits give addresses. The prose was written by a model that had read the agent's query."""
-    return [{"title": hit.get("title", ""), "url": hit["url"]} for hit in _raw_hits(response)]
+    return [{"title": hit.get("title") or "", "url": hit["url"]} for hit in _raw_hits(response)]
 
 
 def labelled(response: dict[str, Any], labels: Sequence[str]) -> dict[str, Any]:
     """Return a copy of the response in which each hit's title starts with its label."""
     response = deepcopy(response)
     for hit, label in zip(_raw_hits(response), labels, strict=True):
-        hit["title"] = f"{label} · {hit.get('title', '')}"
+        hit["title"] = f"{label} · {hit.get('title') or ''}"
     return response
 
 

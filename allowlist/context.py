@@ -37,7 +37,9 @@ class JobContext:
     is_scheduled: bool = False
     is_private: bool = False  # from its submission on; the notebook knows of private text that came later
     searxng_url: str | None = None
-    window: Window = field(default_factory=Window)
+    window: Window = field(default_factory=Window)  # the agent's
+    reader_window: Window = field(default_factory=Window)
+    review_window: Window = field(default_factory=Window)
     began: float = field(default_factory=time.monotonic)  # as if all the job's running had been in one stretch
     fetcher: Fetcher = field(default_factory=Fetcher)
     outcome: Outcome = field(default_factory=Outcome)

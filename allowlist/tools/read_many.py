@@ -66,7 +66,7 @@ async def read_many(readers: Readers, context: JobContext, arguments: ReadManyAr
     names = list(dict.fromkeys([*filter(notebook.sources.__contains__, originals), *saved, *pages.names]))
     allowance = CHARACTERS_PER_PAGE * context.budget.pages - notebook.sent_to_readers
     ask = one_line(arguments.ask)
-    plan = await asyncio.to_thread(ReadingPlan, notebook, ask, names, allowance, context.window.task)
+    plan = await asyncio.to_thread(ReadingPlan, notebook, ask, names, allowance, context.reader_window.task)
     failed = await readers.read(plan)
     answer = await asyncio.to_thread(Answer(context, plan, failed, readers.must_stop()).write, pages.failures)
     return answer + saving.room_remark(context) if arguments.urls or run else answer

@@ -126,13 +126,23 @@ def test_a_long_report_is_reviewed_in_requests_that_fit_and_a_follow_up_gets_wha
 
 
 @pytest.mark.fake_agent
-def test_a_model_that_only_the_allow_list_names_is_sent_what_fits_an_own_servers_window(dig):
+@pytest.mark.parametrize(
+    ("setting", "fitting"),
+    [("model", [True, True]), ("reader_model", [True, False]), ("review_model", [False, True])],
+)
+def test_a_model_that_only_the_allow_list_names_is_sent_what_fits_an_own_servers_window(dig, setting, fitting):
+    def cite_far_apart(_):
+        return submit(
+            "\n".join(f"- Rule {town(it // 20)}{town(it % 20)} [S1.{it * 21 + 2}-{it * 21 + 21}]" for it in range(45))
+        )
+
     dig.pages, url = {"/long": page("ja", 0, rules=1100)}, f"{dig.site.url}/long"
-    dig.allowlist.write_text(f'depth.standard.model = "small:8b"\n{dig.allowlist.read_text()}')
-    dig.script(call("read_many", ask="回収台数", urls=[url]), cite_all)
-    dig.model.reader = choosing(FINDING)
+    dig.allowlist.write_text(f'depth.standard.{setting} = "small:8b"\n{dig.allowlist.read_text()}')
+    pages = [call("read_source", source="S1", page=it) for it in range(1, 12)]
+    dig.script(call("read_many", ask="回収台数", urls=[url]), *pages, cite_far_apart)
     assert dig.serve().ask(url)["state"] == "done"
-    assert [count_tokens(it.task) <= Window(64_000).task for it in dig.model.readings] == [True, True]
+    largest = (max(count_tokens(it.task) for it in sent) for sent in (dig.model.readings, dig.model.reviews))
+    assert [it <= Window(64_000).task for it in largest] == fitting
 
 
 def test_a_window_that_is_too_small_is_refused_at_the_start(dig):

@@ -37,6 +37,8 @@ class Research:
         settings, attempt, shared = self.settings, self.attempt, SharedFolder(self.settings, self.attempt)
         job, talk = attempt.job, events.of_type(attempt.db, attempt.job_id, Asked, Replied)
         allowlist = rules.load(settings.allowlist)
+        budget = allowlist.depth[job.brief.depth]
+        model = budget.model or settings.model
         context = JobContext(
             job.brief,
             allowlist if settings.has_search else allowlist.without("WebSearch"),
@@ -49,7 +51,9 @@ class Research:
             is_scheduled=job.schedule is not None,
             is_private=job.private,
             searxng_url=settings.searxng_url,
-            window=settings.window(allowlist.depth[job.brief.depth].model or settings.model),
+            window=settings.window(model),
+            reader_window=settings.window(budget.reader_model or model),
+            review_window=settings.window(budget.review_model or model),
             began=time.monotonic() - job.seconds,
             fetcher=Fetcher(settings.contact, settings.browser_socket),
         )

@@ -20,7 +20,7 @@ async def review(harness: Harness, context: JobContext) -> None:
     if not ((before := notebook.draft) and before.unreviewed and context.budget.review):
         return
     seconds = max(SECONDS, context.budget.write_up_minutes * 60)  # the owner may allow a slow model more
-    for request in ReviewRequests(notebook, before, context.brief.question, max_tokens=context.window.task):
+    for request in ReviewRequests(notebook, before, context.brief.question, max_tokens=context.review_window.task):
         try:
             await Conversation(harness, context, _role(context, request)).run_task(request.message, seconds, REMINDER)
         except Failure as failure:

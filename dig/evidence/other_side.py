@@ -114,7 +114,7 @@ def _without_figures(text: str) -> str:
 
 
 def _terms(text: str) -> set[str]:
-    return set(terms(_without_figures(text)))
+    return set(terms(_without_figures(" ".join(set(text.split())))))  # a page uses most of its words many times
 
 
 @lru_cache(maxsize=4096)
@@ -129,4 +129,4 @@ def _figures(text: str) -> set[Decimal]:
 
 def _only_repeats(text: str, cited: str) -> bool:
     """True if it has all the cited passage's figures and no others, and so most likely agrees with it."""
-    return _values(text) == _values(cited) and any(value > 10 for value in _values(text))
+    return any(value > 10 for value in _values(cited)) and _values(text) == _values(cited)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from allowlist import hits
+from allowlist import drafting, hits
 from allowlist.context import JobContext
 from allowlist.tool import Refusal, Tool
 from dig.evidence import claims, prose
@@ -89,8 +89,6 @@ async def revise_report(context: JobContext, arguments: ReviseReportArguments) -
 
 def _take(context: JobContext, submission: Submission) -> str:
     """Keep the report and end the agent's run, or send it back. The last try is kept if it cites any passage."""
-    from allowlist import drafting  # slow to load, so an attempt starts without it
-
     notebook, parts = context.notebook, drafting.ParsedSubmission(submission, context.brief.ui_language)
     faults = {name: drafting.citation_fault(notebook, name) for name in claims.cited_in(parts.blocks)}
     cites_a_passage = None in faults.values()

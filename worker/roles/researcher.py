@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from allowlist import grants
+from allowlist import drafting, grants
 from allowlist.context import JobContext
 from dig.jobs import events
 from dig.jobs.attempts import Failure
@@ -53,8 +53,6 @@ class Researcher:
 
     async def mend(self) -> None:
         """Tell the agent its doubts and verdicts. Whatever it does then, the draft is final afterwards."""
-        from allowlist import drafting  # slow to load, so an attempt starts without it
-
         context, notebook = self.context, self.context.notebook
         draft = notebook.draft
         assert draft

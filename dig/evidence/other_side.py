@@ -23,7 +23,7 @@ FIGURE = re.compile(r"(?<![A-Za-z\d])\d[\d,.]*")
 
 class OtherSide:
     def __init__(self, notebook: Notebook, cited: list[Reference]) -> None:
-        self.notebook, self.places, texts, topics = notebook, list[Reference](), list[str](), list[str]()
+        self.notebook, self.texts, topics = notebook, dict[Reference, str](), list[str]()
         self.sources_with = Counter[str]()  # by term
         is_cited = {(it.source, number) for it in cited for number in it.numbers}
         for source in notebook.listed_sources:
@@ -34,10 +34,10 @@ class OtherSide:
                 if (room := room - len(words := passages.words(number))) < 0:
                     break
                 if (source.id, number) not in is_cited and number not in passages.headings and words != passages.title:
-                    self.places.append(Reference(source.id, number, number))
-                    texts.append(words)
+                    self.texts[Reference(source.id, number, number)] = words
                     topics.append(_topic(passages, number))
-        self.texts, self.index = texts, TextIndex(map(_content_words, texts), map(cache(_content_words), topics))
+        self.places = list(self.texts)  # in the index's order
+        self.index = TextIndex(map(_content_words, self.texts.values()), map(cache(_content_words), topics))
 
     def closest(self, cited: Reference, claim: str) -> list[Reference]:
         """Return the best match in its own source, the best two elsewhere, and the newest that comes close to those.
@@ -74,25 +74,23 @@ class OtherSide:
             return []
 
         def rank(place: Reference) -> tuple[bool, bool]:
-            return not figures & _figures(self._words(place)), not self.notebook.was_shown(place)
+            return not figures & _figures(self.texts[place]), not self.notebook.was_shown(place)
 
         found = self._differing(self.index.like(subject, sought, limit=CANDIDATES), cited, words)
         others = (place for place, _ in found if place.source != cited.source)
-        return sorted((it for it in others if _figures(self._words(it)) - figures), key=rank)
+        return sorted((it for it in others if _figures(self.texts[it]) - figures), key=rank)
 
     def _differing(self, hits: Iterable[Hit], cited: Reference, words: str) -> Iterator[tuple[Reference, float]]:
         """Leave out the hits that the reviewer sees anyway, and those that repeat the cited words or a better hit."""
         shown_anyway = {*self.notebook.passages(cited.source).opening, cited.first - 1, cited.last + 1}
         seen = {frozenset(terms(words))}
         for hit in hits:
-            text, place = self.texts[hit.at], self.places[hit.at]
+            place = self.places[hit.at]
+            text = self.texts[place]
             is_shown = place.source == cited.source and place.first in shown_anyway
             if not (is_shown or (its := frozenset(terms(text))) in seen or _only_repeats(text, words)):
                 seen.add(its)
                 yield place, hit.score
-
-    def _words(self, place: Reference) -> str:
-        return self.notebook.passages(place.source).words(place.first)
 
     def _date(self, reference: Reference) -> str:
         return self.notebook.sources[reference.source].date or ""

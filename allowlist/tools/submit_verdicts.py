@@ -36,6 +36,10 @@ class GivenVerdict(BaseModel):
         names = self.claim.upper().replace(",", " ").split()
         return names if all(map(CLAIM_ID.fullmatch, names)) and not (self.passage and names[1:]) else []
 
+    @property
+    def is_shared_support(self) -> bool:
+        return self.verdict == "supported" and len(self.names) > 1
+
 
 class SubmitVerdictsArguments(BaseModel):
     verdicts: list[GivenVerdict] = Field(max_length=1000)
@@ -69,12 +73,11 @@ def _by_claim(verdicts: list[GivenVerdict]) -> Iterator[tuple[str, GivenVerdict]
     A shared `supported` gives way to any other verdict on a claim, even to one that cannot be kept. It counts for
     nothing beside a verdict whose ids cannot be read, since that may be meant for any of its claims.
     """
-    shared = [it for it in verdicts if len(it.names) > 1 and it.verdict == "supported"]
-    others = [(name, it) for it in verdicts if it not in shared for name in it.names]
+    others = [(name, it) for it in verdicts if not it.is_shared_support for name in it.names]
     yield from others
     if all(it.names for it in verdicts):
         judged = {name for name, _ in others}
-        yield from ((name, it) for it in shared for name in it.names if name not in judged)
+        yield from ((name, it) for it in verdicts if it.is_shared_support for name in it.names if name not in judged)
 
 
 def _verdict(request: ReviewRequest, context: JobContext, given: GivenVerdict) -> Verdict | None:

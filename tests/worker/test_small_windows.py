@@ -70,11 +70,6 @@ class SmallModel:
         return self.asked
 
 
-def cite_all(request):
-    shown = passages_in("\n".join(result.text for result in request.results))
-    return submit("\n".join(f"- {words}[{name}]" for name, words in shown.items()))
-
-
 def town(number):
     return chr(ord("A") + number) * 3
 
@@ -113,6 +108,10 @@ def test_a_standard_job_completes_and_no_request_is_too_large(dig, pi_folder, ha
 
 @pytest.mark.fake_agent
 def test_a_long_report_is_reviewed_in_requests_that_fit_and_a_follow_up_gets_what_fits_of_it(dig):
+    def cite_all(request):
+        shown = passages_in("\n".join(result.text for result in request.results))
+        return submit("\n".join(f"- {words}[{name}]" for name, words in shown.items()))
+
     dig.pages = {"/forecast": page("ja", 0)}
     dig.script(*dig.research()[:2], *(call("read_source", source="S1", page=it) for it in (2, 3, 4)), cite_all)
     job = dig.serve(context_tokens=MIN_TOKENS).ask()
